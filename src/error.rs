@@ -1,0 +1,100 @@
+//! The library's one error type.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// A result whose failure is an [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. Each message names the cause and is fit to show to a person.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The caller passed something that the call cannot take.
+    #[error("{0}")]
+    Invalid(String),
+    /// Keys, or another filter, of a class that the filter was not built from.
+    #[error("{0}")]
+    Mismatch(String),
+    /// A request for memory was refused.
+    #[error("cannot allocate {0} bytes")]
+    OutOfMemory(u64),
+    /// Stored bytes fail a checksum or make no sense.
+    #[error("{0}")]
+    Damaged(String),
+    /// Well-formed input that this release does not handle, a newer format included.
+    #[error("{0}")]
+    Unsupported(String),
+    /// Nothing has the name that was asked for.
+    #[error("{0}")]
+    NotFound(String),
+    /// An earlier insert or merge failed, so the filter may be missing keys.
+    #[error("the filter is poisoned: an earlier insert or merge failed, so it may be missing keys")]
+    Poisoned,
+    /// The operating system refused a file operation.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// Another error, with the file that it is about.
+    #[error("{}: {cause}", path.display())]
+    InFile {
+        /// The file or folder.
+        path: PathBuf,
+        /// What went wrong there.
+        cause: Box<Error>,
+    },
+}
+
+impl Error {
+    /// The error itself, without the file that it is about.
+    pub fn cause(&self) -> &Error {
+        match self {
+            Error::InFile { cause, .. } => cause.cause(),
+            other => other,
+        }
+    }
+}
+
+/// Names the file that an error is about.
+pub(crate) trait InFile<T> {
+    fn in_file(self, path: &Path) -> Result<T>;
+}
+
+impl<T, E: Into<Error>> InFile<T> for Result<T, E> {
+    fn in_file(self, path: &Path) -> Result<T> {
+        self.map_err(|error| match error.into() {
+            named @ Error::InFile { .. } => named,
+            cause => Error::InFile { path: path.to_owned(), cause: Box::new(cause) },
+        })
+    }
+}
+
+/// What a caught panic said.
+pub(crate) fn panic_message(panic: &(dyn std::any::Any + Send)) -> &str {
+    let formatted = panic.downcast_ref::<String>().map(String::as_str);
+    formatted.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message")
+}
+
+/// Returns an error of the given variant with a formatted message.
+macro_rules! fail {
+    ($variant:ident, $($message:tt)+) => {
+        return Err($crate::Error::$variant(format!($($message)+)))
+    };
+}
+
+/// Fails unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $variant:ident, $($message:tt)+) => {{
+        let holds: bool = $condition;
+        if !holds {
+            $crate::error::unlikely();
+            $crate::error::fail!($variant, $($message)+);
+        }
+    }};
+}
+
+/// Keeps the formatting of a message off the hot path.
+#[cold]
+#[inline]
+pub(crate) fn unlikely() {}
+
+pub(crate) use {ensure, fail};

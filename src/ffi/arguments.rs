@@ -1,0 +1,123 @@
+//! Checked conversions of C arguments. Each takes the argument's name, for its message.
+//!
+//! # Safety
+//!
+//! Each pointer is NULL or valid for what is made of it, for as long as that is used.
+
+use std::ffi::c_void;
+
+use zerocopy::{FromBytes, IntoBytes};
+
+use crate::error::ensure;
+use crate::{Error, Result};
+
+#[cold]
+fn null(name: &str) -> Error {
+    Error::Invalid(format!("{name} is NULL"))
+}
+
+#[inline(always)]
+pub(super) unsafe fn borrow<'a, T>(pointer: *const T, name: &str) -> Result<&'a T> {
+    // SAFETY: the module's contract.
+    unsafe { pointer.as_ref() }.ok_or_else(|| null(name))
+}
+
+#[inline(always)]
+pub(super) unsafe fn borrow_mut<'a, T>(pointer: *mut T, name: &str) -> Result<&'a mut T> {
+    // SAFETY: the module's contract.
+    unsafe { pointer.as_mut() }.ok_or_else(|| null(name))
+}
+
+/// Checks that `len` items can lie at `start`. With no items, any pointer will do.
+#[inline(always)]
+fn checked_slice<T>(start: *mut T, len: usize, name: &str) -> Result<*mut [T]> {
+    if len == 0 {
+        return Ok(std::ptr::slice_from_raw_parts_mut(std::ptr::dangling_mut(), 0));
+    }
+    if start.is_null() {
+        return Err(null(name));
+    }
+    ensure!(start.is_aligned(), Invalid, "{name} is not aligned to {} bytes", align_of::<T>());
+    // No address space is larger.
+    ensure!(len as u64 <= (1 << 56) / size_of::<T>() as u64, Invalid, "{name} cannot be {len} items long");
+    Ok(std::ptr::slice_from_raw_parts_mut(start, len))
+}
+
+#[inline(always)]
+pub(super) unsafe fn slice<'a, T>(start: *const T, len: usize, name: &str) -> Result<&'a [T]> {
+    // SAFETY: the module's contract, and the checks.
+    checked_slice(start.cast_mut(), len, name).map(|slice| unsafe { &*slice })
+}
+
+#[inline(always)]
+pub(super) unsafe fn slice_mut<'a, T>(start: *mut T, len: usize, name: &str) -> Result<&'a mut [T]> {
+    // SAFETY: the module's contract, and the checks.
+    checked_slice(start, len, name).map(|slice| unsafe { &mut *slice })
+}
+
+#[inline(always)]
+pub(super) unsafe fn bytes<'a>(start: *const c_void, len: usize, name: &str) -> Result<&'a [u8]> {
+    // SAFETY: the module's contract.
+    unsafe { slice(start.cast(), len, name) }
+}
+
+/// Stores a new handle in `*out`, which is NULL if `make` fails.
+pub(super) unsafe fn create<T>(out: *mut *mut T, make: impl FnOnce() -> Result<T>) -> Result<()> {
+    // SAFETY: the module's contract.
+    let out = unsafe { borrow_mut(out, "out") }?;
+    *out = std::ptr::null_mut();
+    *out = Box::into_raw(Box::new(make()?));
+    Ok(())
+}
+
+/// Frees a handle that `create` made.
+pub(super) unsafe fn destroy<T>(handle: *mut T) {
+    if !handle.is_null() {
+        // SAFETY: `create` boxed it, and the caller gives it up.
+        drop(unsafe { Box::from_raw(handle) });
+    }
+}
+
+/// A struct that begins with `struct_size` and only ever gains fields.
+pub(super) trait Extensible: FromBytes + IntoBytes + zerocopy::Immutable {
+    /// Its size in the first release that had it, which a `struct_size` of zero stands for.
+    const FIRST_SIZE: usize;
+}
+
+unsafe fn declared_size<T: Extensible>(pointer: *const T, name: &str) -> Result<usize> {
+    // SAFETY: every version of the struct begins with its size.
+    let size = match *unsafe { borrow(pointer.cast::<usize>(), name) }? {
+        0 => T::FIRST_SIZE,
+        size => size,
+    };
+    let plausible = (size_of::<usize>()..=4096).contains(&size) && size.is_multiple_of(4);
+    ensure!(plausible, Invalid, "{name}.struct_size is {size}: set it to the sizeof the struct");
+    Ok(size)
+}
+
+/// Reads options of any version. Fields that the caller lacks are zero, and fields that we lack must be.
+pub(super) unsafe fn read_options<T: Extensible>(pointer: *const T) -> Result<T> {
+    let mut options = T::new_zeroed();
+    if !pointer.is_null() {
+        // SAFETY: the caller's struct is as large as it says.
+        let given = unsafe { bytes(pointer.cast(), declared_size(pointer, "options")?, "options") }?;
+        let (known, newer) = given.split_at(given.len().min(size_of::<T>()));
+        ensure!(newer.iter().all(|&byte| byte == 0), Unsupported, "options has fields that this release lacks");
+        options.as_mut_bytes()[..known.len()].copy_from_slice(known);
+    }
+    Ok(options)
+}
+
+/// Fills in as much of a report as the caller's version has, leaving its `struct_size` alone.
+pub(super) unsafe fn write_report<T: Extensible>(pointer: *mut T, name: &str, report: &T) -> Result<()> {
+    // SAFETY: the caller's struct is as large as it says.
+    let given = unsafe { slice_mut(pointer.cast::<u8>(), declared_size(pointer, name)?, name) }?;
+    let fields = report.as_bytes().iter().copied().chain(std::iter::repeat(0));
+    given.iter_mut().zip(fields).skip(size_of::<usize>()).for_each(|(byte, field)| *byte = field);
+    Ok(())
+}
+
+/// Zero means the default.
+pub(super) fn or_default<T: Default + PartialEq>(value: T, default: T) -> T {
+    if value == T::default() { default } else { value }
+}

@@ -1,0 +1,48 @@
+//! The C ABI. It converts arguments and holds no logic.
+//!
+//! `include/skipstone.h` is generated from this folder, so the comments here are written for C programmers.
+//!
+//! # Safety
+//!
+//! Every function has one contract, which the header states at its top: each pointer is NULL or valid for what its
+//! comment describes, and a handle is used only between its making and its freeing, as its `Threads` line allows.
+
+#![allow(non_camel_case_types, clippy::missing_safety_doc)]
+
+mod arguments;
+mod arrow;
+mod bloom;
+mod bloom_bytes;
+mod bloom_shared;
+mod bloom_single;
+mod keys;
+mod status;
+
+use std::ffi::c_char;
+
+pub use arrow::{ArrowArray, ArrowSchema};
+pub use bloom::*;
+pub use bloom_bytes::*;
+pub use bloom_shared::*;
+pub use bloom_single::*;
+pub use keys::*;
+pub use status::*;
+
+use crate::Backend;
+
+/// The library's version, such as "0.1.0".
+///
+/// Ownership: the string is static. Threads: any.
+#[unsafe(no_mangle)]
+pub extern "C" fn sks_version() -> *const c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}
+
+/// The instruction set in use: "avx512", "avx2", "neon" or "portable". It is the fastest that the processor has,
+/// unless the environment variable SKIPSTONE_SIMD names a lower one.
+///
+/// Ownership: the string is static. Threads: any.
+#[unsafe(no_mangle)]
+pub extern "C" fn sks_simd_backend() -> *const c_char {
+    Backend::active().c_name().as_ptr()
+}

@@ -1,0 +1,125 @@
+//! One key at a time, and the Rust types that can be keys.
+
+use half::f16;
+use zerocopy::{Immutable, IntoBytes};
+
+use super::hash::{float_word, wide_integer_word};
+use super::values::Encoding;
+use super::{Hashing, Keys};
+use crate::simd::Word;
+
+/// A hash that the caller computed. Every filter accepts it, so the caller vouches that a key always gets the same
+/// one, with all 64 bits well mixed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoBytes, Immutable)]
+#[repr(transparent)]
+pub struct ReadyHash(pub u64);
+
+/// A value that a filter takes as a single key: an integer, a float, a string, bytes or a [`ReadyHash`].
+pub trait Key: sealed::Key {}
+
+/// A fixed-width key. A slice of them converts to [`Keys`].
+pub trait FixedKey: Key + IntoBytes + Immutable + Sized {}
+
+pub(crate) mod sealed {
+    use super::{Encoding, Hashing};
+
+    pub trait Key {
+        const ENCODING: Encoding;
+
+        /// Meaningful only if `ENCODING` has a domain under `hashing`.
+        fn hash(&self, hashing: Hashing) -> u64;
+
+        /// The value, if it is a float.
+        #[inline(always)]
+        fn float(&self) -> Option<f64> {
+            None
+        }
+    }
+}
+
+macro_rules! fixed_keys {
+    ($($type:ty),+ => $encoding:expr, |$key:ident, $hashing:pat_param| $hash:expr $(, $float:expr)?) => {$(
+        impl Key for $type {}
+        impl FixedKey for $type {}
+        )+
+        fixed_keys!(@sealed [$($type),+] {
+            const ENCODING: Encoding = $encoding;
+
+            #[inline(always)]
+            fn hash(&self, $hashing: Hashing) -> u64 {
+                let $key = *self;
+                $hash
+            }
+            $(
+                #[inline(always)]
+                fn float(&self) -> Option<f64> {
+                    let $key = *self;
+                    Some($float)
+                }
+            )?
+        });
+    };
+    (@sealed [$($type:ty),+] $body:tt) => {
+        $(impl sealed::Key for $type $body)+
+    };
+}
+
+fixed_keys!(ReadyHash => Encoding::Hash, |key, _| key.0);
+fixed_keys!(
+    i8, i16, i32, i64, u8, u16, u32, u64 => Encoding::Integer { width: size_of::<Self>() as u8, signed: Self::MIN != 0 },
+    |key, hashing| hashing.of_words(Word(i128::from(key) as u64), size_of::<Self>()).0
+);
+fixed_keys!(
+    i128, u128 => Encoding::Integer { width: 16, signed: Self::MIN != 0 },
+    |key, hashing| hashing.of_words(Word(wide_integer_word(&key.to_le_bytes(), Self::MIN != 0)), 8).0
+);
+fixed_keys!(
+    f16, f32, f64 => Encoding::Float { width: size_of::<Self>() as u8 },
+    |key, hashing| match hashing {
+        Hashing::Native => hashing.of_words(Word(float_word(key.into())), 8).0,
+        Hashing::Parquet => hashing.of_bytes(&key.to_le_bytes()),
+    },
+    key.into()
+);
+
+impl Key for [u8] {}
+impl sealed::Key for [u8] {
+    const ENCODING: Encoding = Encoding::Bytes;
+
+    #[inline(always)]
+    fn hash(&self, hashing: Hashing) -> u64 {
+        hashing.of_bytes(self)
+    }
+}
+
+impl Key for str {}
+impl sealed::Key for str {
+    const ENCODING: Encoding = Encoding::Bytes;
+
+    #[inline(always)]
+    fn hash(&self, hashing: Hashing) -> u64 {
+        hashing.of_bytes(self.as_bytes())
+    }
+}
+
+impl<K: Key + ?Sized> Key for &K {}
+impl<K: Key + ?Sized> sealed::Key for &K {
+    const ENCODING: Encoding = K::ENCODING;
+
+    #[inline(always)]
+    fn hash(&self, hashing: Hashing) -> u64 {
+        K::hash(self, hashing)
+    }
+
+    #[inline(always)]
+    fn float(&self) -> Option<f64> {
+        K::float(self)
+    }
+}
+
+impl<'a, K: FixedKey> From<&'a [K]> for Keys<'a> {
+    #[inline]
+    fn from(keys: &'a [K]) -> Self {
+        Keys::packed(K::ENCODING, size_of::<K>(), keys.as_bytes(), keys.len())
+    }
+}

@@ -1,0 +1,123 @@
+//! Zeroed, cache-line-aligned memory whose allocation may fail.
+
+use std::alloc::{self, Layout};
+use std::ops::{Deref, DerefMut};
+use std::ptr::NonNull;
+
+use memmap2::MmapMut;
+
+use crate::{Error, Result};
+
+pub(crate) const CACHE_LINE: usize = 64;
+const HUGE_PAGE: usize = 2 << 20;
+
+/// An owned run of bytes that starts on a cache line.
+///
+/// Large runs are mapped on huge pages: random probes would otherwise miss the TLB as well as the cache.
+#[repr(C)]
+pub struct AlignedBytes {
+    start: NonNull<u8>,
+    len: usize,
+    /// Owns the bytes of a large run. A small one comes from the global allocator.
+    mapping: Option<MmapMut>,
+}
+
+// SAFETY: the bytes are owned, and reached only through `&self` and `&mut self`.
+unsafe impl Send for AlignedBytes {}
+// SAFETY: as above.
+unsafe impl Sync for AlignedBytes {}
+
+impl AlignedBytes {
+    pub(crate) fn zeroed(len: usize) -> Result<Self> {
+        let allocated = if len < HUGE_PAGE { Self::on_heap(len) } else { Self::on_huge_pages(len) };
+        allocated.ok_or(Error::OutOfMemory(len as u64))
+    }
+
+    pub(crate) fn copy_of(bytes: &[u8]) -> Result<Self> {
+        let mut copy = Self::zeroed(bytes.len())?;
+        copy.copy_from_slice(bytes);
+        Ok(copy)
+    }
+
+    fn on_heap(len: usize) -> Option<Self> {
+        // SAFETY: the layout's size is not zero.
+        let start = NonNull::new(unsafe { alloc::alloc_zeroed(Self::heap_layout(len)) })?;
+        Some(Self { start, len, mapping: None })
+    }
+
+    fn heap_layout(len: usize) -> Layout {
+        Layout::from_size_align(len.max(1), CACHE_LINE).expect("heap runs are small")
+    }
+
+    fn on_huge_pages(len: usize) -> Option<Self> {
+        // The spare page lets the run start on a huge page. What stays untouched is never backed.
+        let mut mapping = MmapMut::map_anon(len.checked_add(HUGE_PAGE)?).ok()?;
+        let skipped = mapping.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+        // Only advice: a kernel without huge pages gives ordinary ones.
+        #[cfg(target_os = "linux")]
+        let _ = mapping.advise_range(memmap2::Advice::HugePage, skipped, len);
+        let start = NonNull::from(&mut mapping[skipped..]).cast();
+        Some(Self { start, len, mapping: Some(mapping) })
+    }
+}
+
+impl Drop for AlignedBytes {
+    fn drop(&mut self) {
+        if self.mapping.is_none() {
+            // SAFETY: `on_heap` allocated `start` with this layout.
+            unsafe { alloc::dealloc(self.start.as_ptr(), Self::heap_layout(self.len)) }
+        }
+    }
+}
+
+impl Deref for AlignedBytes {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        // SAFETY: `start` points at `len` initialised bytes that `self` owns.
+        unsafe { std::slice::from_raw_parts(self.start.as_ptr(), self.len) }
+    }
+}
+
+impl DerefMut for AlignedBytes {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [u8] {
+        // SAFETY: as in `deref`, and `self` is borrowed exclusively.
+        unsafe { std::slice::from_raw_parts_mut(self.start.as_ptr(), self.len) }
+    }
+}
+
+/// Makes room for `additional` more items, or fails without aborting.
+pub(crate) fn reserve<T>(items: &mut Vec<T>, additional: usize) -> Result<()> {
+    items
+        .try_reserve(additional)
+        .map_err(|_| Error::OutOfMemory((additional as u64).saturating_mul(size_of::<T>() as u64)))
+}
+
+/// The parts, end to end.
+pub(crate) fn concat(parts: &[&[u8]]) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reserve(&mut bytes, parts.iter().map(|part| part.len()).sum())?;
+    parts.iter().for_each(|part| bytes.extend_from_slice(part));
+    Ok(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_of_any_size_are_aligned_and_zero() {
+        for len in [0, 1, 64, HUGE_PAGE - 1, HUGE_PAGE, 3 * HUGE_PAGE + 5] {
+            let bytes = AlignedBytes::zeroed(len).unwrap();
+            assert_eq!((bytes.len(), bytes.as_ptr().addr() % CACHE_LINE), (len, 0));
+            assert!(bytes.iter().all(|&byte| byte == 0));
+        }
+    }
+
+    #[test]
+    fn an_impossible_size_is_an_error() {
+        assert!(matches!(AlignedBytes::zeroed(usize::MAX / 4), Err(Error::OutOfMemory(_))));
+    }
+}

@@ -1,0 +1,138 @@
+//! AVX-512 with VBMI: Intel Ice Lake, AMD Zen 4 and later.
+//!
+//! Earlier AVX-512 processors lack the byte permutes used here and slow their clock under 512-bit multiplies, so they
+//! run AVX2.
+
+mod extras;
+
+use std::arch::x86_64::*;
+
+use super::avx2::Ymm;
+use super::vector::{operators, proven};
+use super::{Kernel, Simd, Vector};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Avx512(());
+
+impl Avx512 {
+    pub(super) fn detect() -> Option<Self> {
+        let present = is_x86_feature_detected!("avx512f")
+            && is_x86_feature_detected!("avx512bw")
+            && is_x86_feature_detected!("avx512cd")
+            && is_x86_feature_detected!("avx512dq")
+            && is_x86_feature_detected!("avx512ifma")
+            && is_x86_feature_detected!("avx512vl")
+            && is_x86_feature_detected!("avx512vbmi")
+            && is_x86_feature_detected!("avx512vbmi2")
+            && is_x86_feature_detected!("avx512vpopcntdq")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("lzcnt")
+            && is_x86_feature_detected!("popcnt");
+        present.then_some(Self(()))
+    }
+}
+
+// SAFETY: only `detect` makes a value.
+unsafe impl Simd for Avx512 {
+    type Full = Zmm;
+    type Half = Ymm;
+
+    #[inline(always)]
+    fn run<K: Kernel>(self, kernel: K) -> K::Output {
+        #[inline(never)]
+        #[target_feature(
+            enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512ifma,avx512vl,avx512vbmi,avx512vbmi2,avx512vpopcntdq,bmi1,bmi2,lzcnt,popcnt"
+        )]
+        fn compiled<K: Kernel>(simd: Avx512, kernel: K) -> K::Output {
+            kernel.run(simd)
+        }
+        // SAFETY: `detect` found these features.
+        unsafe { compiled(self, kernel) }
+    }
+
+    #[inline(always)]
+    fn avx512(self) -> Option<Avx512> {
+        Some(self)
+    }
+
+    #[inline(always)]
+    fn load_partial(self, bytes: &[u8]) -> Zmm {
+        let present = (1 << bytes.len().min(63)) - 1;
+        // SAFETY: `self` proves the instructions, and the mask names only bytes of the slice.
+        Zmm(unsafe { _mm512_maskz_loadu_epi8(present, bytes.as_ptr().cast()) })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Zmm(__m512i);
+
+operators! {
+    for Zmm;
+    Add add(a, b: Self) => Self(proven!(_mm512_add_epi64(a.0, b.0)));
+    Mul mul(a, b: Self) => Self(proven!(_mm512_mullo_epi64(a.0, b.0)));
+    BitAnd bitand(a, b: Self) => Self(proven!(_mm512_and_si512(a.0, b.0)));
+    BitOr bitor(a, b: Self) => Self(proven!(_mm512_or_si512(a.0, b.0)));
+    BitXor bitxor(a, b: Self) => Self(proven!(_mm512_xor_si512(a.0, b.0)));
+    Shl shl(a, count: u32) => Self(proven!(_mm512_sll_epi64(a.0, _mm_cvtsi32_si128(count as i32))));
+    Shr shr(a, count: u32) => Self(proven!(_mm512_srl_epi64(a.0, _mm_cvtsi32_si128(count as i32))));
+}
+
+impl Vector for Zmm {
+    const BYTES: usize = 64;
+
+    #[inline(always)]
+    unsafe fn splat(word: u64) -> Self {
+        Self(proven!(_mm512_set1_epi64(word as i64)))
+    }
+
+    #[inline(always)]
+    unsafe fn splat32(lane: u32) -> Self {
+        Self(proven!(_mm512_set1_epi32(lane as i32)))
+    }
+
+    #[inline(always)]
+    unsafe fn widen_bytes(word: &u64, first: u32) -> Self {
+        Self(proven!(_mm512_cvtepu8_epi64(_mm_cvtsi64_si128((word >> (8 * first)) as i64))))
+    }
+
+    #[inline(always)]
+    unsafe fn load(from: *const u8) -> Self {
+        Self(proven!(_mm512_loadu_si512(from.cast())))
+    }
+
+    #[inline(always)]
+    unsafe fn store(self, to: *mut u8) {
+        proven!(_mm512_storeu_si512(to.cast(), self.0))
+    }
+
+    #[inline(always)]
+    fn without(self, other: Self) -> Self {
+        Self(proven!(_mm512_andnot_si512(other.0, self.0)))
+    }
+
+    #[inline(always)]
+    fn is_zero(self) -> bool {
+        proven!(_mm512_test_epi64_mask(self.0, self.0) == 0)
+    }
+
+    #[inline(always)]
+    fn widening_mul32(self, other: Self) -> Self {
+        Self(proven!(_mm512_mul_epu32(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn one_hot(self) -> Self {
+        Self(proven!(_mm512_rolv_epi64(self.constant(1).0, self.0)))
+    }
+
+    #[inline(always)]
+    fn mul32(self, other: Self) -> Self {
+        Self(proven!(_mm512_mullo_epi32(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn one_hot_of_top32(self) -> Self {
+        Self(proven!(_mm512_sllv_epi32(_mm512_set1_epi32(1), _mm512_srli_epi32::<27>(self.0))))
+    }
+}

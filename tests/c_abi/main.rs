@@ -1,0 +1,5 @@
+//! The C ABI.
+
+mod header;
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
