@@ -60,6 +60,11 @@ struct ArrowArray {
 #define SKS_BLOOM_PARQUET 1
 
 /**
+ * The most bytes that sks_bloom_to_parquet writes beyond sks_bloom_byte_size.
+ */
+#define SKS_PARQUET_HEADER_MAX 32
+
+/**
  * `uint64_t` hashes that the caller computed. Every filter accepts them, so the caller vouches that a key always gets
  * the same hash, with all 64 bits well mixed.
  */
@@ -197,6 +202,32 @@ struct ArrowArray {
 #define SKS_MAX_KEYS 4294967295
 
 /**
+ * Proof that the row group does not hold the value.
+ */
+#define SKS_VERDICT_ABSENT 0
+
+/**
+ * The row group may hold the value.
+ */
+#define SKS_VERDICT_MAYBE 1
+
+/**
+ * The column chunk has no filter, or one that is unknown or not trusted.
+ */
+#define SKS_VERDICT_NO_FILTER 2
+
+/**
+ * The most zones in one segment.
+ */
+#define SKS_MAX_ZONES 268435456
+
+/**
+ * Builds a Bloom filter of the right size for however many distinct keys arrive, in at most 256 bytes plus 32 for
+ * each of them.
+ */
+typedef struct sks_adaptive sks_adaptive;
+
+/**
  * A blocked Bloom filter.
  */
 typedef struct sks_bloom sks_bloom;
@@ -207,22 +238,34 @@ typedef struct sks_bloom sks_bloom;
 typedef struct sks_bloom_shared sks_bloom_shared;
 
 /**
+ * A Parquet file whose footer has been read.
+ */
+typedef struct sks_parquet sks_parquet;
+
+/**
+ * An open segment: an immutable file of summaries for many zones and columns. A zone is whatever the host can skip.
+ */
+typedef struct sks_segment sks_segment;
+
+/**
+ * Collects a segment's contents in memory. A zone that is given no summary for a column is always kept. Names are
+ * UTF-8. Any failure to add poisons the writer, which can then write nothing.
+ */
+typedef struct sks_segment_writer sks_segment_writer;
+
+/**
  * The outcome of a call. The numbers never change.
  */
 typedef int32_t sks_status;
 
 /**
- * Options for sks_bloom_new.
+ * Options for sks_adaptive_new.
  */
 typedef struct {
   /**
-   * `sizeof(sks_bloom_options)`.
+   * `sizeof(sks_adaptive_options)`.
    */
   size_t struct_size;
-  /**
-   * How many distinct keys the false rate holds for. Default 1,024.
-   */
-  uint64_t expected_keys;
   /**
    * The chance of "maybe" for an absent key: at least 1e-7, and below 1. Default 0.01.
    */
@@ -232,10 +275,15 @@ typedef struct {
    */
   uint32_t layout;
   /**
-   * If not zero, the exact size in blocks, up to 2^30, in place of the one for `expected_keys`.
+   * Must be zero.
    */
-  uint32_t block_count;
-} sks_bloom_options;
+  uint32_t reserved;
+  /**
+   * The largest finished filter, rounded down to whole blocks, and in the Parquet layout to a power of two.
+   * Working memory is at most 34 times this, plus 20 KiB. Default 128 MiB.
+   */
+  uint64_t max_bytes;
+} sks_adaptive_options;
 
 /**
  * Where a failed call explains itself. It is the caller's, may be NULL, and is left alone on success.
@@ -315,6 +363,55 @@ typedef struct {
 } sks_keys;
 
 /**
+ * What sks_adaptive_describe reports.
+ */
+typedef struct {
+  /**
+   * The caller sets it to `sizeof(sks_adaptive_info)`.
+   */
+  size_t struct_size;
+  /**
+   * The memory in use.
+   */
+  uint64_t memory_bytes;
+  /**
+   * 1 if there are more distinct keys than `max_bytes` is good for, and otherwise 0. sks_bloom_describe on the
+   * finished filter tells the false rate that it reached.
+   */
+  uint32_t capped;
+  /**
+   * 1 if an insert or merge has failed, and otherwise 0.
+   */
+  uint32_t poisoned;
+} sks_adaptive_info;
+
+/**
+ * Options for sks_bloom_new.
+ */
+typedef struct {
+  /**
+   * `sizeof(sks_bloom_options)`.
+   */
+  size_t struct_size;
+  /**
+   * How many distinct keys the false rate holds for. Default 1,024.
+   */
+  uint64_t expected_keys;
+  /**
+   * The chance of "maybe" for an absent key: at least 1e-7, and below 1. Default 0.01.
+   */
+  double false_rate;
+  /**
+   * One of SKS_BLOOM_*.
+   */
+  uint32_t layout;
+  /**
+   * If not zero, the exact size in blocks, up to 2^30, in place of the one for `expected_keys`.
+   */
+  uint32_t block_count;
+} sks_bloom_options;
+
+/**
  * What sks_bloom_describe reports.
  */
 typedef struct {
@@ -347,6 +444,72 @@ typedef struct {
    */
   double false_rate;
 } sks_bloom_info;
+
+/**
+ * What sks_parquet_list reports about one column chunk. All zeros if it has no filter.
+ */
+typedef struct {
+  /**
+   * Where the filter's header starts.
+   */
+  uint64_t offset;
+  /**
+   * Of the header and the bitset, or 0 if that is not known.
+   */
+  uint64_t length;
+  /**
+   * How many bits are set, if the filter is usable.
+   */
+  uint64_t bits_set;
+  /**
+   * The chance of "maybe" for an absent value, if the filter is usable.
+   */
+  double false_rate;
+  /**
+   * 1 if the filter is understood and trusted, and otherwise 0.
+   */
+  uint32_t usable;
+  /**
+   * Room to grow.
+   */
+  uint32_t reserved[7];
+} sks_parquet_filter;
+
+/**
+ * Options for sks_parquet_add_filters.
+ */
+typedef struct {
+  /**
+   * `sizeof(sks_parquet_add_options)`.
+   */
+  size_t struct_size;
+  /**
+   * Each chunk's filter is the smallest power of two that keeps this rate for its distinct values. Default 0.01.
+   */
+  double false_rate;
+  /**
+   * How many threads to start. Default none.
+   */
+  size_t threads;
+} sks_parquet_add_options;
+
+/**
+ * Options for sks_segment_writer_new.
+ */
+typedef struct {
+  /**
+   * `sizeof(sks_segment_options)`.
+   */
+  size_t struct_size;
+  /**
+   * How many zones there are. They are numbered from 0.
+   */
+  size_t zone_count;
+  /**
+   * For sks_segment_writer_add_keys: the chance that a zone without the key is kept. Default 0.0001.
+   */
+  double false_rate;
+} sks_segment_options;
 
 /**
  * Success.
@@ -421,6 +584,84 @@ const char *sks_version(void);
  * Ownership: the string is static. Threads: any.
  */
 const char *sks_simd_backend(void);
+
+/**
+ * Makes a builder with no keys. `options` may be NULL.
+ *
+ * Ownership: free `*out` with sks_adaptive_free. Threads: any.
+ */
+sks_status sks_adaptive_new(const sks_adaptive_options *options, sks_adaptive **out, sks_error *error);
+
+/**
+ * Adds every key that is not null. Any failure poisons the builder: it can no longer be finished or saved.
+ *
+ * Ownership: `keys` is borrowed for the call. Threads: needs `adaptive` to itself.
+ */
+sks_status sks_adaptive_insert(sks_adaptive *adaptive, const sks_keys *keys, sks_error *error);
+
+/**
+ * Adds the keys of `from`, which has the same options and class. This is set union: the finished bytes are the same
+ * for any order, split or replay. Any failure poisons `into`.
+ *
+ * Ownership: `from` is borrowed for the call. Threads: needs `into` to itself, and none may change `from`.
+ */
+sks_status sks_adaptive_merge(sks_adaptive *into, const sks_adaptive *from, sks_error *error);
+
+/**
+ * Makes the filter of the keys so far, within 5% and one block of the size for their exact count. The builder can
+ * go on taking keys.
+ *
+ * Ownership: free `*out` with sks_bloom_free. Threads: any, while none changes `adaptive`.
+ */
+sks_status sks_adaptive_finish(const sks_adaptive *adaptive, sks_bloom **out, sks_error *error);
+
+/**
+ * As sks_adaptive_finish, at a size that every Parquet reader takes: the smallest sufficient power of two, up to
+ * 128 MiB. The layout is SKS_BLOOM_PARQUET.
+ *
+ * Ownership: free `*out` with sks_bloom_free. Threads: any, while none changes `adaptive`.
+ */
+sks_status sks_adaptive_finish_for_parquet(const sks_adaptive *adaptive, sks_bloom **out, sks_error *error);
+
+/**
+ * Fills in `info`, whose `struct_size` the caller has set.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any, while none changes `adaptive`.
+ */
+sks_status sks_adaptive_describe(const sks_adaptive *adaptive, sks_adaptive_info *info, sks_error *error);
+
+/**
+ * The room that sks_adaptive_serialize needs, or 0 for NULL. It may write less.
+ *
+ * Ownership: `adaptive` is borrowed for the call. Threads: any, while none changes `adaptive`.
+ */
+size_t sks_adaptive_serialized_size_bound(const sks_adaptive *adaptive);
+
+/**
+ * Writes the partial state to the front of `buffer`, and its length to `*size`. The bytes depend only on the options
+ * and the set of keys.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any, while none changes `adaptive`.
+ */
+sks_status sks_adaptive_serialize(const sks_adaptive *adaptive,
+                                  void *buffer,
+                                  size_t capacity,
+                                  size_t *size,
+                                  sks_error *error);
+
+/**
+ * Checks and loads a partial state.
+ *
+ * Ownership: `data` is borrowed for the call; free `*out` with sks_adaptive_free. Threads: any.
+ */
+sks_status sks_adaptive_load(const void *data, size_t size, sks_adaptive **out, sks_error *error);
+
+/**
+ * Frees a builder. NULL is ignored.
+ *
+ * Ownership: takes `adaptive`. Threads: needs `adaptive` to itself.
+ */
+void sks_adaptive_free(sks_adaptive *adaptive);
 
 /**
  * Makes an empty filter. `options` may be NULL.
@@ -531,6 +772,28 @@ sks_status sks_bloom_load(const void *data, size_t size, sks_bloom **out, sks_er
 sks_status sks_bloom_view(const void *data, size_t size, sks_bloom **out, sks_error *error);
 
 /**
+ * Writes the filter as a Parquet file stores it, header and then bitset, and its `bloom_filter_length` to `*size`.
+ * The filter has the layout SKS_BLOOM_PARQUET and a size that every reader takes: a power of two, up to 128 MiB.
+ * sks_adaptive_finish_for_parquet makes one.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any, while none changes `bloom`.
+ */
+sks_status sks_bloom_to_parquet(const sks_bloom *bloom, void *buffer, size_t capacity, size_t *size, sks_error *error);
+
+/**
+ * Copies a filter from the bytes at a column chunk's `bloom_filter_offset`; `size` may reach past its end. The format
+ * does not record the type of the keys, so `like` gives it: keys of the column's physical type, of which there need
+ * be none. SKS_ERR_UNSUPPORTED means an unknown kind of filter, which counts as none.
+ *
+ * Ownership: `data` and `like` are borrowed for the call; free `*out` with sks_bloom_free. Threads: any.
+ */
+sks_status sks_bloom_from_parquet(const void *data,
+                                  size_t size,
+                                  const sks_keys *like,
+                                  sks_bloom **out,
+                                  sks_error *error);
+
+/**
  * Lends a filter to several threads, as the build side of a hash join needs. The result is the same, bit for bit, as
  * inserting from one.
  *
@@ -630,6 +893,238 @@ bool sks_bloom_may_contain_bytes(const sks_bloom *bloom, const void *key, size_t
  * Ownership: everything is borrowed for the call. Threads: any.
  */
 sks_status sks_hash_keys(const sks_keys *keys, uint32_t layout, uint64_t *hashes, sks_error *error);
+
+/**
+ * Opens a Parquet file and reads its footer. An encrypted file is SKS_ERR_UNSUPPORTED.
+ *
+ * Ownership: free `*out` with sks_parquet_free. Threads: any.
+ */
+sks_status sks_parquet_open(const char *path, sks_parquet **out, sks_error *error);
+
+/**
+ * How many row groups the file has, or 0 for NULL.
+ *
+ * Ownership: `file` is borrowed for the call. Threads: any.
+ */
+size_t sks_parquet_row_group_count(const sks_parquet *file);
+
+/**
+ * The path of the leaf column at `position`, such as "id" or "tags.list.element", or NULL past the last.
+ *
+ * Ownership: the string is the file's, until it is freed. Threads: any.
+ */
+const char *sks_parquet_column(const sks_parquet *file, size_t position);
+
+/**
+ * Describes the filter of `column` in each row group. `count` is the number of row groups.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any.
+ */
+sks_status sks_parquet_list(const sks_parquet *file,
+                            const char *column,
+                            sks_parquet_filter *filters,
+                            size_t count,
+                            sks_error *error);
+
+/**
+ * Writes an SKS_VERDICT_* for each row group: whether `column` may hold any of `values` there. `count` is the number
+ * of row groups. Values are cast to the column's type in this file, and strings may spell any type, as in
+ * "2026-01-31". On failure every verdict is SKS_VERDICT_MAYBE.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any.
+ */
+sks_status sks_parquet_probe(const sks_parquet *file,
+                             const char *column,
+                             const sks_keys *values,
+                             uint8_t *verdicts,
+                             size_t count,
+                             sks_error *error);
+
+/**
+ * As sks_parquet_probe, with a verdict on each value: `verdicts[row_group * values->count + value]`. `count` is the
+ * number of row groups times the number of values.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any.
+ */
+sks_status sks_parquet_probe_each(const sks_parquet *file,
+                                  const char *column,
+                                  const sks_keys *values,
+                                  uint8_t *verdicts,
+                                  size_t count,
+                                  sks_error *error);
+
+/**
+ * Closes a file. NULL is ignored.
+ *
+ * Ownership: takes `file`. Threads: needs `file` to itself.
+ */
+void sks_parquet_free(sks_parquet *file);
+
+/**
+ * Writes the Parquet file `input` to `output`, which may be the same file, with filters added for `columns` and
+ * nothing re-encoded. The output appears whole or not at all, with the permissions of the input. Chunks that have a
+ * good enough filter keep it. `options` may be NULL.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any.
+ */
+sks_status sks_parquet_add_filters(const char *input,
+                                   const char *output,
+                                   const char *const *columns,
+                                   size_t column_count,
+                                   const sks_parquet_add_options *options,
+                                   sks_error *error);
+
+/**
+ * Maps a segment file. This checks the header and directory; the rest is checked as it is first read. If something
+ * shortens the file while it is open, the process gets SIGBUS: a host that cannot rule that out uses
+ * sks_segment_open_memory.
+ *
+ * Ownership: free `*out` with sks_segment_free. Threads: any.
+ */
+sks_status sks_segment_open(const char *path, sks_segment **out, sks_error *error);
+
+/**
+ * Opens a segment where it lies in memory. Any alignment works, and 64 bytes is fastest.
+ *
+ * Ownership: `data` must stay valid and unchanged until `*out` is freed with sks_segment_free. Threads: any.
+ */
+sks_status sks_segment_open_memory(const void *data, size_t size, sks_segment **out, sks_error *error);
+
+/**
+ * How many zones the segment describes, or 0 for NULL.
+ *
+ * Ownership: `segment` is borrowed for the call. Threads: any.
+ */
+size_t sks_segment_zone_count(const sks_segment *segment);
+
+/**
+ * Writes `(zone_count + 7) / 8` bytes: a bit per zone, lowest first, set if `column` may hold one of `keys` there.
+ * That is `=` for one key and IN for several; AND and OR the bitmaps to combine conditions. `zone_count` is the
+ * segment's. On failure every bit is set, also for a column that has no summary.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any.
+ */
+sks_status sks_segment_prune_keys(const sks_segment *segment,
+                                  const char *column,
+                                  const sks_keys *keys,
+                                  uint8_t *keep_bits,
+                                  size_t zone_count,
+                                  sks_error *error);
+
+/**
+ * Checks the stand-alone filter of this name, and gives a view of it in place.
+ *
+ * Ownership: free `*out` with sks_bloom_free, before the segment. Threads: any.
+ */
+sks_status sks_segment_bloom(const sks_segment *segment, const char *name, sks_bloom **out, sks_error *error);
+
+/**
+ * Checks the note of this name, and points `*data` and `*size` at it.
+ *
+ * Ownership: the bytes are the segment's, until it is freed. Threads: any.
+ */
+sks_status sks_segment_note(const sks_segment *segment,
+                            const char *name,
+                            const void **data,
+                            size_t *size,
+                            sks_error *error);
+
+/**
+ * Checks every byte of the segment now.
+ *
+ * Ownership: `segment` is borrowed for the call. Threads: any.
+ */
+sks_status sks_segment_verify(const sks_segment *segment, sks_error *error);
+
+/**
+ * Closes a segment. NULL is ignored.
+ *
+ * Ownership: takes `segment`. Threads: needs `segment`, and every view of it, to itself.
+ */
+void sks_segment_free(sks_segment *segment);
+
+/**
+ * Makes a writer. With NULL `options` it has no zones, and holds only stand-alone filters and notes.
+ *
+ * Ownership: free `*out` with sks_segment_writer_free. Threads: any.
+ */
+sks_status sks_segment_writer_new(const sks_segment_options *options, sks_segment_writer **out, sks_error *error);
+
+/**
+ * Summarises a column of one zone from all of its keys. For a zone that comes in batches, finish an sks_adaptive and
+ * use sks_segment_writer_add_filter.
+ *
+ * Ownership: everything is borrowed for the call. Threads: needs `writer` to itself.
+ */
+sks_status sks_segment_writer_add_keys(sks_segment_writer *writer,
+                                       const char *column,
+                                       size_t zone,
+                                       const sks_keys *keys,
+                                       sks_error *error);
+
+/**
+ * Summarises a column of one zone with an SKS_BLOOM_CACHE_LINE filter of all of its keys.
+ *
+ * Ownership: the filter is copied. Threads: needs `writer` to itself, and none may change `bloom`.
+ */
+sks_status sks_segment_writer_add_filter(sks_segment_writer *writer,
+                                         const char *column,
+                                         size_t zone,
+                                         const sks_bloom *bloom,
+                                         sks_error *error);
+
+/**
+ * Stores a stand-alone filter of either layout under a name.
+ *
+ * Ownership: the filter is copied. Threads: needs `writer` to itself, and none may change `bloom`.
+ */
+sks_status sks_segment_writer_add_bloom(sks_segment_writer *writer,
+                                        const char *name,
+                                        const sks_bloom *bloom,
+                                        sks_error *error);
+
+/**
+ * Stores the host's own bytes under a name, such as which storage each zone stands for.
+ *
+ * Ownership: the bytes are copied. Threads: needs `writer` to itself.
+ */
+sks_status sks_segment_writer_add_note(sks_segment_writer *writer,
+                                       const char *name,
+                                       const void *data,
+                                       size_t size,
+                                       sks_error *error);
+
+/**
+ * Writes the segment under a temporary name, syncs it, renames it to `path` and syncs the folder. A crash leaves what
+ * was there before, or the whole segment.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any, while none changes `writer`.
+ */
+sks_status sks_segment_writer_write(const sks_segment_writer *writer, const char *path, sks_error *error);
+
+/**
+ * How many bytes sks_segment_writer_serialize writes, or 0 for NULL.
+ *
+ * Ownership: `writer` is borrowed for the call. Threads: any, while none changes `writer`.
+ */
+size_t sks_segment_writer_serialized_size(const sks_segment_writer *writer);
+
+/**
+ * Writes the segment to the front of `buffer`, for a host that stores it in its own way.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any, while none changes `writer`.
+ */
+sks_status sks_segment_writer_serialize(const sks_segment_writer *writer,
+                                        void *buffer,
+                                        size_t capacity,
+                                        sks_error *error);
+
+/**
+ * Frees a writer. NULL is ignored.
+ *
+ * Ownership: takes `writer`. Threads: needs `writer` to itself.
+ */
+void sks_segment_writer_free(sks_segment_writer *writer);
 
 #ifdef __cplusplus
 }  // extern "C"

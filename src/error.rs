@@ -29,7 +29,7 @@ pub enum Error {
     #[error("{0}")]
     NotFound(String),
     /// An earlier insert or merge failed, so the filter may be missing keys.
-    #[error("the filter is poisoned: an earlier insert or merge failed, so it may be missing keys")]
+    #[error("poisoned: an earlier insert or merge failed, so keys may be missing")]
     Poisoned,
     /// The operating system refused a file operation.
     #[error(transparent)]
@@ -52,19 +52,24 @@ impl Error {
             other => other,
         }
     }
+
+    /// Names the file that the error is about, unless it names one already.
+    pub(crate) fn in_file(self, path: &Path) -> Self {
+        match self {
+            Self::InFile { .. } => self,
+            cause => Self::InFile { path: path.to_owned(), cause: Box::new(cause) },
+        }
+    }
 }
 
-/// Names the file that an error is about.
+/// [`Error::in_file`] for results.
 pub(crate) trait InFile<T> {
     fn in_file(self, path: &Path) -> Result<T>;
 }
 
 impl<T, E: Into<Error>> InFile<T> for Result<T, E> {
     fn in_file(self, path: &Path) -> Result<T> {
-        self.map_err(|error| match error.into() {
-            named @ Error::InFile { .. } => named,
-            cause => Error::InFile { path: path.to_owned(), cause: Box::new(cause) },
-        })
+        self.map_err(|error| error.into().in_file(path))
     }
 }
 

@@ -6,13 +6,25 @@
 compile_error!("Skipstone reads little-endian files in place, so it needs a little-endian processor");
 
 mod bits;
+mod durable;
+mod envelope;
 mod error;
 mod memory;
+#[cfg(feature = "parquet")]
+mod parallel;
 mod simd;
+mod summary;
+mod thrift;
 
 pub mod bloom;
 pub mod ffi;
 pub mod keys;
+#[cfg(feature = "parquet")]
+pub mod parquet;
+pub mod predicate;
+pub mod segment;
+#[cfg(feature = "parquet")]
+pub mod table;
 
 pub use error::{Error, Result};
 pub use simd::Backend;

@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 
 use memmap2::MmapMut;
+use zerocopy::FromZeros;
 
 use crate::{Error, Result};
 
@@ -95,12 +96,9 @@ pub(crate) fn reserve<T>(items: &mut Vec<T>, additional: usize) -> Result<()> {
         .map_err(|_| Error::OutOfMemory((additional as u64).saturating_mul(size_of::<T>() as u64)))
 }
 
-/// The parts, end to end.
-pub(crate) fn concat(parts: &[&[u8]]) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    reserve(&mut bytes, parts.iter().map(|part| part.len()).sum())?;
-    parts.iter().for_each(|part| bytes.extend_from_slice(part));
-    Ok(bytes)
+/// `len` zero bytes, or a failure that does not abort.
+pub(crate) fn zeroed_vec(len: usize) -> Result<Vec<u8>> {
+    u8::new_vec_zeroed(len).map_err(|_| Error::OutOfMemory(len as u64))
 }
 
 #[cfg(test)]

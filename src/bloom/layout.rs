@@ -7,7 +7,7 @@ use crate::error::fail;
 use crate::keys::Hashing;
 #[cfg(target_arch = "x86_64")]
 use crate::simd::{Avx512, Zmm};
-use crate::simd::{Simd, Vector};
+use crate::simd::{Simd, Vector, Word};
 
 /// The shape of a filter's blocks, which also fixes how its keys are hashed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -37,6 +37,12 @@ impl Layout {
             Self::CacheLine => Hashing::Native,
             Self::Parquet => Hashing::Parquet,
         }
+    }
+
+    /// The block that a hash falls in, in either layout.
+    #[inline]
+    pub(crate) fn block_of(hash: u64, block_count: usize) -> usize {
+        block_of(Word(hash), block_count).0 as usize
     }
 
     /// A block has as many bytes as each of its eight lanes has bits.

@@ -13,11 +13,13 @@
 //! # Ok::<(), skipstone::Error>(())
 //! ```
 
+mod adaptive;
 mod build;
 mod format;
 mod kernel;
 mod layout;
 mod measure;
+mod parquet_format;
 mod probe;
 mod shared;
 mod single;
@@ -26,8 +28,11 @@ mod sizing;
 use std::fmt;
 use std::ops::Deref;
 
+pub use adaptive::{AdaptiveBloom, AdaptiveOptions};
 pub use layout::Layout;
 pub use measure::BloomStats;
+#[cfg(feature = "parquet")]
+pub(crate) use parquet_format::ParquetHeader;
 pub use shared::SharedBloom;
 pub use sizing::{DEFAULT_FALSE_RATE, MAX_BLOCKS, MIN_FALSE_RATE, check_false_rate};
 

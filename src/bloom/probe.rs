@@ -8,8 +8,16 @@ use super::kernel::{Probe, ProbeFew};
 use super::layout::{Block, ParquetBlock, with_block};
 use super::{Bloom, Layout};
 use crate::error::ensure;
-use crate::keys::{Domain, Key, KeyClass, Keys};
+use crate::keys::{Domain, Key, KeyClass, Keys, Scalar};
 use crate::{Result, bits};
+
+/// Keys whose answers fit a bitmap on the stack.
+const STEP: usize = 2048;
+
+/// Even no keys make one step, so that their class is checked.
+fn steps(len: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..len.max(1)).step_by(STEP).map(move |first| first..len.min(first + STEP))
+}
 
 impl<S: Deref<Target = [u8]>> Bloom<S> {
     /// Sets a bit in `maybe`, lowest first, for each key that may be present, and clears it for each that is absent or
@@ -42,14 +50,26 @@ impl<S: Deref<Target = [u8]>> Bloom<S> {
         self.select_rows(keys, selection).inspect_err(|_| bits::select_all(selection, keys.len()))
     }
 
+    /// Whether any of the keys may be present. It stops soon after the first.
+    pub fn may_contain_any(&self, keys: &Keys) -> Result<bool> {
+        let mut maybe = [0; STEP / 8];
+        for rows in steps(keys.len()) {
+            let maybe = &mut maybe[..rows.len().div_ceil(8)];
+            self.probe_rows(keys, rows, maybe)?;
+            if maybe.iter().any(|&byte| byte != 0) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     fn select_rows(&self, keys: &Keys, selection: &mut [u32]) -> Result<usize> {
-        const STEP: usize = 2048;
         let len = keys.len();
         ensure!(len <= selection.len(), Invalid, "the selection vector is too short for {len} keys");
         ensure!(u32::try_from(len).is_ok(), Invalid, "a selection vector cannot number {len} keys");
         let (mut maybe, mut count) = ([0; STEP / 8], 0);
-        for first in (0..len.max(1)).step_by(STEP) {
-            let rows = first..len.min(first + STEP);
+        for rows in steps(len) {
+            let first = rows.start;
             let maybe = &mut maybe[..rows.len().div_ceil(8)];
             self.probe_rows(keys, rows, maybe)?;
             count += self.backend.run(bits::Select {
@@ -94,8 +114,8 @@ impl<S: Deref<Target = [u8]>> Bloom<S> {
         bits::update_words(maybe, |offset, word| {
             let start = first + offset;
             let doubtful = keys.zero_or_nan_word(start) & keys.valid_word(start) & !word;
-            let is_equal = |value: f64| value.is_nan() || (value == 0.0 && holds_zero);
-            let equal = bits::ones(doubtful).filter(|key| keys.float_at(start + key).is_some_and(is_equal));
+            let is_equal = |key| matches!(keys.get(key), Ok(Some(Scalar::Float(value))) if value.is_nan() || (value == 0.0 && holds_zero));
+            let equal = bits::ones(doubtful).filter(|key| is_equal(start + key));
             equal.fold(word, |word, key| word | 1 << key)
         });
     }

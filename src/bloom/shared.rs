@@ -7,7 +7,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::layout::{Block, block_of, with_block};
+use super::layout::{Block, with_block};
 use super::{BloomFilter, Layout};
 use crate::keys::{KeyClass, Keys};
 use crate::simd::{Kernel, Simd, Word, prefetch};
@@ -93,7 +93,7 @@ impl SharedBloom<'_> {
     fn fill_stripe<S: Simd, B: Block>(&self, simd: S, stripe: &mut [u8], hashes: &[u64]) {
         let blocks = B::all_mut(stripe);
         for &hash in hashes {
-            let block = block_of(Word(hash), self.block_count).0 as usize & ((1 << self.stripe_shift) - 1);
+            let block = Layout::block_of(hash, self.block_count) & ((1 << self.stripe_shift) - 1);
             blocks[block].insert(simd, &B::seeds(Word(hash)).0);
         }
     }
@@ -114,7 +114,7 @@ impl<B: Block> Kernel for Insert<'_, '_, B> {
             #[inline(always)]
             |hashes| {
                 for &hash in hashes.words() {
-                    let block = block_of(Word(hash), shared.block_count).0 as usize;
+                    let block = Layout::block_of(hash, shared.block_count);
                     prefetch(std::ptr::without_provenance(shared.address + block * size_of::<B>()));
                     let stripe = (block >> shared.stripe_shift) % STRIPES;
                     bins[stripe][lens[stripe]] = hash;

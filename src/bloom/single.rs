@@ -5,8 +5,8 @@
 
 use std::ops::Deref;
 
-use super::layout::{Block, CacheLineBlock, ParquetBlock, block_of, with_block};
-use super::{Bloom, BloomFilter};
+use super::layout::{Block, CacheLineBlock, ParquetBlock, with_block};
+use super::{Bloom, BloomFilter, Layout};
 use crate::Result;
 use crate::keys::{Encoding, Hashing, Key, KeyClass, class_of_key, hashing_for};
 use crate::simd::{Kernel, Simd, Word};
@@ -46,9 +46,7 @@ impl<S: Deref<Target = [u8]>> Bloom<S> {
     #[inline(always)]
     pub(super) fn may_contain_hash<B: Block>(&self, hash: u64) -> bool {
         let blocks = B::all(&self.blocks);
-        blocks
-            .get(block_of(Word(hash), blocks.len()).0 as usize)
-            .is_none_or(|block| self.backend.run(Probe(block, hash)))
+        blocks.get(Layout::block_of(hash, blocks.len())).is_none_or(|block| self.backend.run(Probe(block, hash)))
     }
 }
 
@@ -81,7 +79,7 @@ impl BloomFilter {
     #[inline(always)]
     fn insert_hash<B: Block>(&mut self, hash: u64) -> bool {
         let blocks = B::all_mut(&mut self.blocks);
-        let block = blocks.get_mut(block_of(Word(hash), blocks.len()).0 as usize);
+        let block = blocks.get_mut(Layout::block_of(hash, blocks.len()));
         block.map(|block| self.backend.run(Insert(block, hash))).is_some()
     }
 }

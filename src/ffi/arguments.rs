@@ -4,7 +4,9 @@
 //!
 //! Each pointer is NULL or valid for what is made of it, for as long as that is used.
 
-use std::ffi::c_void;
+use std::ffi::{CStr, OsStr, c_char, c_void};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 use zerocopy::{FromBytes, IntoBytes};
 
@@ -59,6 +61,21 @@ pub(super) unsafe fn slice_mut<'a, T>(start: *mut T, len: usize, name: &str) -> 
 pub(super) unsafe fn bytes<'a>(start: *const c_void, len: usize, name: &str) -> Result<&'a [u8]> {
     // SAFETY: the module's contract.
     unsafe { slice(start.cast(), len, name) }
+}
+
+pub(super) unsafe fn text<'a>(start: *const c_char, name: &str) -> Result<&'a str> {
+    // SAFETY: the module's contract.
+    unsafe { c_string(start, name) }?.to_str().map_err(|_| Error::Invalid(format!("{name} is not UTF-8")))
+}
+
+pub(super) unsafe fn file_path<'a>(start: *const c_char, name: &str) -> Result<&'a Path> {
+    // SAFETY: the module's contract.
+    Ok(Path::new(OsStr::from_bytes(unsafe { c_string(start, name) }?.to_bytes())))
+}
+
+unsafe fn c_string<'a>(start: *const c_char, name: &str) -> Result<&'a CStr> {
+    // SAFETY: the module's contract.
+    if start.is_null() { Err(null(name)) } else { Ok(unsafe { CStr::from_ptr(start) }) }
 }
 
 /// Stores a new handle in `*out`, which is NULL if `make` fails.

@@ -2,11 +2,11 @@
 //!
 //! They are read where they lie. The arrow crate's importer would take ownership and allocate, and a probe does neither.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{c_char, c_void};
 
 use arrow_schema::{DataType, TimeUnit};
 
-use super::arguments::{borrow, slice};
+use super::arguments::{borrow, slice, text};
 use super::keys::Shape;
 use super::sks_keys;
 use crate::Result;
@@ -73,8 +73,8 @@ impl sks_keys {
 unsafe fn read_flat<'a>(schema: &ArrowSchema, array: &ArrowArray) -> Result<Keys<'a>> {
     ensure!(schema.release.is_some() && array.release.is_some(), Invalid, "the Arrow array or schema was released");
     // SAFETY: a format is a C string.
-    let format = unsafe { CStr::from_ptr(borrow(schema.format, "the Arrow format")?) }.to_string_lossy();
-    let (shape, unit) = parse_format(&format)?;
+    let format = unsafe { text(schema.format, "the Arrow format") }?;
+    let (shape, unit) = parse_format(format)?;
 
     let (Ok(count), Ok(offset), Ok(buffer_count)) =
         (array.length.try_into(), array.offset.try_into(), array.n_buffers.try_into())

@@ -9,23 +9,35 @@
 
 #![allow(non_camel_case_types, clippy::missing_safety_doc)]
 
+mod adaptive;
 mod arguments;
 mod arrow;
 mod bloom;
 mod bloom_bytes;
+mod bloom_parquet;
 mod bloom_shared;
 mod bloom_single;
 mod keys;
+#[cfg(feature = "parquet")]
+mod parquet;
+mod segment;
+mod segment_writer;
 mod status;
 
 use std::ffi::c_char;
 
+pub use adaptive::*;
 pub use arrow::{ArrowArray, ArrowSchema};
 pub use bloom::*;
 pub use bloom_bytes::*;
+pub use bloom_parquet::*;
 pub use bloom_shared::*;
 pub use bloom_single::*;
 pub use keys::*;
+#[cfg(feature = "parquet")]
+pub use parquet::*;
+pub use segment::*;
+pub use segment_writer::*;
 pub use status::*;
 
 use crate::Backend;

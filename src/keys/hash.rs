@@ -58,6 +58,12 @@ pub(super) fn wide_integer_word(bytes: &[u8], signed: bool) -> u64 {
     u64::from_le_bytes(*low) ^ high.iter().rev().fold(0, fold)
 }
 
+/// The native hash of such an integer.
+#[inline]
+pub(crate) fn hash_wide_integer(bytes: &[u8], signed: bool) -> u64 {
+    mix(Word(wide_integer_word(bytes, signed))).0
+}
+
 /// The steps of XXH64 with seed 0, over any number of lanes.
 pub(super) mod xxh64 {
     use crate::simd::Vector;

@@ -6,6 +6,7 @@ mod foreign;
 mod hash;
 mod kernel;
 mod rows;
+mod scalar;
 mod single;
 mod strings;
 mod values;
@@ -17,7 +18,9 @@ pub use class::{Domain, KeyClass, Unit};
 pub use foreign::DuckDbString;
 pub(crate) use foreign::ForeignBuffers;
 pub use hash::Hashing;
+pub(crate) use hash::{hash_wide_integer, mix};
 pub(crate) use kernel::{HashKeys, Nulls};
+pub use scalar::Scalar;
 pub use single::{FixedKey, Key, ReadyHash};
 pub(crate) use values::{Encoding, Values, ViewBuffers};
 
@@ -62,6 +65,12 @@ impl<'a> Keys<'a> {
     #[inline]
     pub(crate) fn packed(encoding: Encoding, width: usize, bytes: &'a [u8], len: usize) -> Self {
         Self::new(Values::Packed { encoding, width, bytes }, len)
+    }
+
+    /// Ready hashes.
+    #[inline]
+    pub fn from_hashes(hashes: &'a [u64]) -> Self {
+        Self::packed(Encoding::Hash, 8, hashes.as_bytes(), hashes.len())
     }
 
     /// Byte strings of `width` bytes each, end to end.
@@ -190,6 +199,11 @@ impl<'a> Keys<'a> {
         }
         Ok(())
     }
+}
+
+/// The hash of a key whose type has a class under `hashing`.
+pub(crate) fn hash_key<K: Key>(hashing: Hashing, key: K) -> u64 {
+    key.hash(hashing)
 }
 
 /// The class of a single key's type.

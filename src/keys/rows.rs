@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::kernel::widen_integers;
-use super::{Dictionary, Encoding, Keys, Nulls, Values};
+use super::{Dictionary, Keys, Nulls, Values};
 use crate::Result;
 use crate::bits::{self, low_bits};
 use crate::error::ensure;
@@ -42,7 +42,7 @@ impl Rows for &Batch {
 
 impl Dictionary<'_> {
     /// The value that a key picks, unless its index is out of range.
-    fn value_of(&self, key: usize) -> Option<usize> {
+    pub(super) fn value_of(&self, key: usize) -> Option<usize> {
         let mut index = [0; 8];
         let width = usize::from(self.width);
         index[..width].copy_from_slice(&self.indices[key * width..][..width]);
@@ -95,18 +95,6 @@ impl Keys<'_> {
             }
             (Values::Packed { width: 8, bytes, .. }, None) => scan(bytes, keys, |v| special(f64::from_le_bytes(v))),
             _ => low_bits(keys.len()),
-        }
-    }
-
-    /// The value of a float key that is not null.
-    pub(crate) fn float_at(&self, key: usize) -> Option<f64> {
-        let Values::Packed { encoding: Encoding::Float { .. }, width, bytes } = self.values else { return None };
-        let row = self.dictionary.map_or(Some(key), |dictionary| dictionary.value_of(key))?;
-        let bytes = &bytes[row * width..];
-        match width {
-            2 => bytes.first_chunk().map(|bytes| half::f16::from_le_bytes(*bytes).into()),
-            4 => bytes.first_chunk().map(|bytes| f32::from_le_bytes(*bytes).into()),
-            _ => bytes.first_chunk().map(|bytes| f64::from_le_bytes(*bytes)),
         }
     }
 

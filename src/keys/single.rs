@@ -3,7 +3,7 @@
 use half::f16;
 use zerocopy::{Immutable, IntoBytes};
 
-use super::hash::{float_word, wide_integer_word};
+use super::hash::{float_word, hash_wide_integer};
 use super::values::Encoding;
 use super::{Hashing, Keys};
 use crate::simd::Word;
@@ -37,50 +37,60 @@ pub(crate) mod sealed {
     }
 }
 
-macro_rules! fixed_keys {
-    ($($type:ty),+ => $encoding:expr, |$key:ident, $hashing:pat_param| $hash:expr $(, $float:expr)?) => {$(
-        impl Key for $type {}
-        impl FixedKey for $type {}
-        )+
-        fixed_keys!(@sealed [$($type),+] {
-            const ENCODING: Encoding = $encoding;
+impl Key for ReadyHash {}
+impl FixedKey for ReadyHash {}
+impl sealed::Key for ReadyHash {
+    const ENCODING: Encoding = Encoding::Hash;
 
-            #[inline(always)]
-            fn hash(&self, $hashing: Hashing) -> u64 {
-                let $key = *self;
-                $hash
-            }
-            $(
-                #[inline(always)]
-                fn float(&self) -> Option<f64> {
-                    let $key = *self;
-                    Some($float)
-                }
-            )?
-        });
-    };
-    (@sealed [$($type:ty),+] $body:tt) => {
-        $(impl sealed::Key for $type $body)+
-    };
+    #[inline(always)]
+    fn hash(&self, _: Hashing) -> u64 {
+        self.0
+    }
 }
 
-fixed_keys!(ReadyHash => Encoding::Hash, |key, _| key.0);
-fixed_keys!(
-    i8, i16, i32, i64, u8, u16, u32, u64 => Encoding::Integer { width: size_of::<Self>() as u8, signed: Self::MIN != 0 },
-    |key, hashing| hashing.of_words(Word(i128::from(key) as u64), size_of::<Self>()).0
-);
-fixed_keys!(
-    i128, u128 => Encoding::Integer { width: 16, signed: Self::MIN != 0 },
-    |key, hashing| hashing.of_words(Word(wide_integer_word(&key.to_le_bytes(), Self::MIN != 0)), 8).0
-);
-fixed_keys!(
-    f16, f32, f64 => Encoding::Float { width: size_of::<Self>() as u8 },
-    |key, hashing| match hashing {
-        Hashing::Native => hashing.of_words(Word(float_word(key.into())), 8).0,
-        Hashing::Parquet => hashing.of_bytes(&key.to_le_bytes()),
-    },
-    key.into()
-);
+macro_rules! integer_keys {
+    ($($type:ty),+) => {$(
+        impl Key for $type {}
+        impl FixedKey for $type {}
+        impl sealed::Key for $type {
+            const ENCODING: Encoding = Encoding::Integer { width: size_of::<Self>() as u8, signed: Self::MIN != 0 };
+
+            #[inline(always)]
+            fn hash(&self, hashing: Hashing) -> u64 {
+                match size_of::<Self>() {
+                    width @ ..=8 => hashing.of_words(Word(*self as u64), width).0,
+                    _ => hash_wide_integer(self.as_bytes(), Self::MIN != 0),
+                }
+            }
+        }
+    )+};
+}
+
+macro_rules! float_keys {
+    ($($type:ty),+) => {$(
+        impl Key for $type {}
+        impl FixedKey for $type {}
+        impl sealed::Key for $type {
+            const ENCODING: Encoding = Encoding::Float { width: size_of::<Self>() as u8 };
+
+            #[inline(always)]
+            fn hash(&self, hashing: Hashing) -> u64 {
+                match hashing {
+                    Hashing::Native => hashing.of_words(Word(float_word(f64::from(*self))), 8).0,
+                    Hashing::Parquet => hashing.of_bytes(self.as_bytes()),
+                }
+            }
+
+            #[inline(always)]
+            fn float(&self) -> Option<f64> {
+                Some(f64::from(*self))
+            }
+        }
+    )+};
+}
+
+integer_keys!(i8, i16, i32, i64, i128, u8, u16, u32, u64, u128);
+float_keys!(f16, f32, f64);
 
 impl Key for [u8] {}
 impl sealed::Key for [u8] {

@@ -93,6 +93,11 @@ impl Vector for Ymm {
     }
 
     #[inline(always)]
+    fn equal_lanes(self, other: Self) -> u8 {
+        proven!(_mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpeq_epi64(self.0, other.0))) as u8)
+    }
+
+    #[inline(always)]
     fn widening_mul32(self, other: Self) -> Self {
         Self(proven!(_mm256_mul_epu32(self.0, other.0)))
     }

@@ -117,6 +117,11 @@ impl Vector for Zmm {
     }
 
     #[inline(always)]
+    fn equal_lanes(self, other: Self) -> u8 {
+        proven!(_mm512_cmpeq_epi64_mask(self.0, other.0))
+    }
+
+    #[inline(always)]
     fn widening_mul32(self, other: Self) -> Self {
         Self(proven!(_mm512_mul_epu32(self.0, other.0)))
     }

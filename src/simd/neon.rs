@@ -89,6 +89,11 @@ impl Vector for Quad {
     }
 
     #[inline(always)]
+    fn equal_lanes(self, other: Self) -> u8 {
+        proven!(vaddvq_u64(vandq_u64(vceqq_u64(self.0, other.0), vld1q_u64([1, 2].as_ptr()))) as u8)
+    }
+
+    #[inline(always)]
     fn widening_mul32(self, other: Self) -> Self {
         Self(proven!(vmull_u32(vmovn_u64(self.0), vmovn_u64(other.0))))
     }

@@ -89,6 +89,11 @@ impl Vector for Word {
     }
 
     #[inline(always)]
+    fn equal_lanes(self, other: Self) -> u8 {
+        (self.0 == other.0).into()
+    }
+
+    #[inline(always)]
     fn widening_mul32(self, other: Self) -> Self {
         Self(u64::from(self.low()) * u64::from(other.low()))
     }

@@ -52,6 +52,9 @@ pub(crate) trait Vector:
 
     fn is_zero(self) -> bool;
 
+    /// A bit for each lane that equals `other`'s.
+    fn equal_lanes(self, other: Self) -> u8;
+
     /// The full product of the lanes' low 32 bits.
     fn widening_mul32(self, other: Self) -> Self;
 
@@ -188,6 +191,11 @@ impl<V: Vector> Vector for Pair<V> {
     #[inline(always)]
     fn is_zero(self) -> bool {
         (self.0 | self.1).is_zero()
+    }
+
+    #[inline(always)]
+    fn equal_lanes(self, other: Self) -> u8 {
+        self.0.equal_lanes(other.0) | self.1.equal_lanes(other.1) << (V::BYTES / 8)
     }
 
     #[inline(always)]

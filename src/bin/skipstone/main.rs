@@ -1,1 +1,57 @@
-fn main() {}
+//! The `skipstone` program.
+
+mod arguments;
+mod bloom;
+mod demo;
+mod index;
+mod inspect;
+mod output;
+mod prune;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use skipstone::Error;
+
+/// Tells you which row groups of your Parquet files a query need not read.
+#[derive(Parser)]
+#[command(version, arg_required_else_help = true)]
+struct Program {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Make a small table in a temporary folder, index it, and look a key up
+    Demo,
+    /// Build or refresh the index of some Parquet files
+    Index(index::Arguments),
+    /// List the row groups that may hold rows matching a predicate
+    Prune(prune::Arguments),
+    /// Show what an index holds, and how fresh it is
+    Inspect(inspect::Arguments),
+    /// List, probe or add the Bloom filters inside Parquet files
+    #[command(subcommand)]
+    Bloom(bloom::Command),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Program::parse().command {
+        Command::Demo => demo::run(),
+        Command::Index(arguments) => index::run(arguments),
+        Command::Prune(arguments) => prune::run(arguments),
+        Command::Inspect(arguments) => inspect::run(arguments),
+        Command::Bloom(command) => bloom::run(command),
+    };
+    match outcome {
+        // The reader has seen enough, as `head` does.
+        Err(Error::Io(error)) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(error) => {
+            output::note(format_args!("error: {error}"));
+            ExitCode::FAILURE
+        }
+        Ok(()) => ExitCode::SUCCESS,
+    }
+}

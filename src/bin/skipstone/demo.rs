@@ -1,0 +1,82 @@
+//! `skipstone demo`.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use arrow_array::{ArrayRef, Int64Array, RecordBatch, StringArray};
+use parquet::arrow::ArrowWriter;
+use parquet::file::properties::WriterProperties;
+use skipstone::Result;
+use skipstone::predicate::Predicate;
+use skipstone::table::{IndexOptions, Table};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::arguments::Threads;
+use crate::output::{self, counted};
+use crate::{index, prune};
+
+const FILES: usize = 100;
+const ROWS_A_FILE: usize = 8000;
+const ROWS_A_GROUP: usize = 2000;
+
+pub fn run() -> Result<()> {
+    let folder = tempfile::Builder::new().prefix("skipstone-demo-").tempdir()?;
+    let (logs, threads) = (folder.path().join("logs"), Threads::default().count());
+    fs::create_dir(&logs)?;
+    (0..FILES)
+        .try_for_each(|number| write_file(&logs.join(format!("part-{number:03}.parquet")), number * ROWS_A_FILE))?;
+    let rows = counted(FILES * ROWS_A_FILE, "row");
+    output::line(format_args!("Wrote {rows} with random keys to {FILES} Parquet files in a temporary folder."))?;
+
+    let table = Table::locate(&logs, None)?;
+    output::line("")?;
+    output::line("$ skipstone index logs --columns trace_id,user_id")?;
+    index::build(
+        &table,
+        &IndexOptions { columns: Some(vec!["trace_id".into(), "user_id".into()]), false_rate: None, threads },
+    )?;
+
+    let (one, another) = (337_000, 615_000);
+    for predicate in
+        [format!("trace_id = '{}'", trace_id(one)), format!("user_id IN ({}, {})", user_id(one), user_id(another))]
+    {
+        output::line("")?;
+        output::line(format_args!("$ skipstone prune logs \"{predicate}\""))?;
+        let start = Instant::now();
+        let mut pruned = table.prune(&Predicate::parse(&predicate)?, threads)?;
+        let millis = start.elapsed().as_secs_f64() * 1e3;
+        for file in &mut pruned.kept {
+            file.path = file.path.strip_prefix(folder.path()).unwrap_or(&file.path).to_owned();
+        }
+        prune::print_table(&pruned.kept)?;
+        output::line(format_args!("{}; the rest were skipped in {millis:.1} ms", prune::summary(&pruned)))?;
+    }
+    Ok(())
+}
+
+fn trace_id(row: usize) -> String {
+    format!("{:016x}", xxh3_64(&row.to_le_bytes()))
+}
+
+/// Each user has a run of five rows.
+fn user_id(row: usize) -> i64 {
+    (xxh3_64(&(row / 5).to_be_bytes()) % 1_000_000_000) as i64
+}
+
+fn write_file(path: &Path, first_row: usize) -> Result<()> {
+    let rows = first_row..first_row + ROWS_A_FILE;
+    let columns: [(&str, ArrayRef); 2] = [
+        ("trace_id", Arc::new(StringArray::from_iter_values(rows.clone().map(trace_id)))),
+        ("user_id", Arc::new(Int64Array::from_iter_values(rows.map(user_id)))),
+    ];
+    let batch = RecordBatch::try_from_iter(columns).expect("the columns are equally long");
+    let properties = WriterProperties::builder().set_max_row_group_row_count(Some(ROWS_A_GROUP)).build();
+    let write = || {
+        let mut writer = ArrowWriter::try_new(File::create(path)?, batch.schema(), Some(properties))?;
+        writer.write(&batch)?;
+        writer.close()
+    };
+    Ok(write().map(drop).map_err(std::io::Error::other)?)
+}

@@ -1,0 +1,78 @@
+//! Where a Parquet file's bytes come from.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::os::unix::fs::FileExt;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use parquet::file::reader::{ChunkReader, Length};
+
+use crate::error::ensure;
+use crate::{Result, memory};
+
+/// Bytes that any thread can read at any offset.
+pub trait ReadAt: Send + Sync {
+    /// How many bytes there are.
+    fn size(&self) -> io::Result<u64>;
+
+    /// Reads some of the bytes at `offset`, and returns how many. Zero means the end.
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize>;
+}
+
+impl ReadAt for File {
+    fn size(&self) -> io::Result<u64> {
+        Ok(self.metadata()?.len())
+    }
+
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        FileExt::read_at(self, buffer, offset)
+    }
+}
+
+/// A position in a file of known length. Unlike the parquet crate's own reader, it shares no cursor between threads.
+#[derive(Clone)]
+pub(super) struct Source {
+    bytes: Arc<dyn ReadAt>,
+    len: u64,
+    position: u64,
+}
+
+impl Source {
+    pub fn new(bytes: Arc<dyn ReadAt>) -> Result<Self> {
+        Ok(Self { len: bytes.size()?, bytes, position: 0 })
+    }
+
+    pub fn fetch(&self, start: u64, len: usize) -> Result<Vec<u8>> {
+        let inside = start.checked_add(len as u64).is_some_and(|end| end <= self.len);
+        ensure!(inside, Damaged, "{len} bytes at offset {start} lie outside the file");
+        let mut bytes = memory::zeroed_vec(len)?;
+        Self { position: start, ..self.clone() }.read_exact(&mut bytes)?;
+        Ok(bytes)
+    }
+}
+
+impl Read for Source {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.bytes.read_at(buffer, self.position).inspect(|&count| self.position += count as u64)
+    }
+}
+
+impl Length for Source {
+    fn len(&self) -> u64 {
+        self.len
+    }
+}
+
+impl ChunkReader for Source {
+    type T = BufReader<Self>;
+
+    /// Only page headers are read this way.
+    fn get_read(&self, start: u64) -> parquet::errors::Result<Self::T> {
+        Ok(BufReader::with_capacity(1024, Self { position: start, ..self.clone() }))
+    }
+
+    fn get_bytes(&self, start: u64, len: usize) -> parquet::errors::Result<Bytes> {
+        self.fetch(start, len).map(Bytes::from).map_err(|error| parquet::errors::ParquetError::External(error.into()))
+    }
+}

@@ -1,0 +1,108 @@
+//! Columns as a predicate sees them: by name, and by the type that its literals must fit.
+
+use std::fmt;
+
+use crate::error::fail;
+use crate::keys::{Domain, KeyClass, Unit};
+use crate::{Error, Result};
+
+/// As much of a column's type as decides which key a literal stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ColumnType {
+    /// Ready hashes, which no literal fits.
+    Hashes,
+    /// Keys 0 and 1.
+    Boolean,
+    /// Integers of any width, and what they count.
+    Integer(Unit),
+    /// Floats, and their width in bytes if it is known.
+    Float(Option<u8>),
+    /// Text or binary values.
+    Bytes,
+    /// Sixteen bytes, in the order of the text.
+    Uuid,
+    /// Parquet's INT96 timestamps. Their keys are microseconds, since engines disagree on the last three digits.
+    Int96,
+}
+
+impl ColumnType {
+    /// The type of a column of which only the native class of its keys is known.
+    pub fn of_class(class: Option<KeyClass>) -> Result<Self> {
+        let Some(class) = class else { return Ok(Self::Hashes) };
+        match class.domain() {
+            Domain::Bytes => Ok(Self::Bytes),
+            Domain::Integer => Ok(Self::Integer(class.unit())),
+            Domain::Float => Ok(Self::Float(None)),
+            _ => fail!(Unsupported, "{class} keys are not hashed natively"),
+        }
+    }
+
+    /// The class of the column's keys under native hashing.
+    pub fn class(self) -> Option<KeyClass> {
+        let (domain, unit) = match self {
+            Self::Hashes => return None,
+            Self::Boolean => (Domain::Integer, Unit::Plain),
+            Self::Integer(unit) => (Domain::Integer, unit),
+            Self::Int96 => (Domain::Integer, Unit::Timestamp(6)),
+            Self::Float(_) => (Domain::Float, Unit::Plain),
+            Self::Bytes | Self::Uuid => (Domain::Bytes, Unit::Plain),
+        };
+        Some(KeyClass::new(domain, unit))
+    }
+
+    /// The class, and a byte that tells apart the types of one class.
+    pub(crate) fn code(self) -> [u8; 4] {
+        let [domain, unit, scale] = KeyClass::encode(self.class());
+        let variant = match self {
+            Self::Boolean | Self::Uuid | Self::Int96 => 1,
+            Self::Float(width) => width.unwrap_or(0),
+            _ => 0,
+        };
+        [domain, unit, scale, variant]
+    }
+
+    pub(crate) fn from_code(code: [u8; 4]) -> Option<Self> {
+        let plain = KeyClass::decode([code[0], code[1], code[2]]).and_then(Self::of_class).ok()?;
+        let floats = [2, 4, 8].map(|width| Self::Float(Some(width)));
+        [plain, Self::Boolean, Self::Uuid, Self::Int96].into_iter().chain(floats).find(|known| known.code() == code)
+    }
+}
+
+impl fmt::Display for ColumnType {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Hashes => formatter.write_str("hash"),
+            Self::Boolean => formatter.write_str("boolean"),
+            Self::Integer(unit) => unit.fmt(formatter),
+            Self::Float(None) => formatter.write_str("float"),
+            Self::Float(Some(width)) => write!(formatter, "float{}", u32::from(*width) * 8),
+            Self::Bytes => formatter.write_str("string"),
+            Self::Uuid => formatter.write_str("uuid"),
+            Self::Int96 => formatter.write_str("timestamp"),
+        }
+    }
+}
+
+/// The position of the name that is `wanted`, or else of the only one that is in another letter case.
+pub fn find_column<'a>(wanted: &str, names: impl Iterator<Item = &'a str> + Clone) -> Result<Option<usize>> {
+    let folded = |name: &'a str| name.chars().flat_map(char::to_lowercase);
+    let wanted_folded: Vec<char> = wanted.chars().flat_map(char::to_lowercase).collect();
+    let exact = names.clone().any(|name| name == wanted);
+    let mut matches = names
+        .enumerate()
+        .filter(|&(_, name)| if exact { name == wanted } else { folded(name).eq(wanted_folded.iter().copied()) });
+    match (matches.next(), matches.next()) {
+        (Some((_, first)), Some((_, second))) => fail!(Invalid, "column {wanted:?} could be {first:?} or {second:?}"),
+        (only, _) => Ok(only.map(|(position, _)| position)),
+    }
+}
+
+/// The error for a column that is not among `names`. It suggests the nearest.
+pub fn unknown_column<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Error {
+    let lower = wanted.to_lowercase();
+    let likeness = |name: &str| strsim::jaro_winkler(&lower, &name.to_lowercase());
+    let nearest =
+        names.map(|name| (likeness(name), name)).reduce(|best, next| if next.0 > best.0 { next } else { best });
+    let suggestion = nearest.map_or(String::new(), |(_, name)| format!("; the nearest is {name:?}"));
+    Error::NotFound(format!("there is no column {wanted:?}{suggestion}"))
+}

@@ -1,0 +1,235 @@
+//! Values as people write them, and the keys that they stand for in a column of some type.
+
+use std::fmt;
+
+use arrow_buffer::i256;
+use half::f16;
+
+use super::ColumnType;
+use super::moment::{NANOS_A_DAY, parse_time, parse_timestamp};
+use super::number::Exact;
+use crate::error::fail;
+use crate::keys::{Hashing, KeyClass, Keys, Scalar, Unit, hash_key, hash_wide_integer};
+use crate::{Error, Result};
+
+/// A value in a predicate, before it has met a column.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Literal {
+    /// Equals nothing.
+    Null,
+    /// TRUE or FALSE.
+    Boolean(bool),
+    /// A decimal number as it was written, so that nothing is lost to rounding.
+    Number(String),
+    /// Text, which is also how any other type can be written.
+    Text(String),
+    /// Binary data.
+    Bytes(Vec<u8>),
+    /// A date or timestamp, as nanoseconds since 1970-01-01 in UTC.
+    Timestamp(i128),
+    /// Nanoseconds since midnight.
+    Time(i128),
+}
+
+/// A key of some column.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    /// In the column's unit.
+    Integer(i256),
+    /// Rounded to the column's width.
+    Float(f64),
+    /// Text, binary data or a UUID.
+    Bytes(Vec<u8>),
+}
+
+impl Value {
+    /// The key's hash under [`Hashing::Native`].
+    pub fn native_hash(&self) -> u64 {
+        match self {
+            Self::Integer(integer) => hash_wide_integer(&integer.to_le_bytes(), true),
+            Self::Float(float) => hash_key(Hashing::Native, float),
+            Self::Bytes(bytes) => hash_key(Hashing::Native, bytes.as_slice()),
+        }
+    }
+}
+
+impl Literal {
+    /// The keys that equal any of `literals` in the named column. A literal that no value of the type equals, such
+    /// as 1.5 among integers, gives none. One that cannot be compared with the type is an error.
+    pub fn fit_all(literals: &[Self], column: &str, column_type: ColumnType) -> Result<Vec<Value>> {
+        let mut keys = Vec::with_capacity(literals.len());
+        for literal in literals {
+            literal.fit(column_type, &mut keys).ok_or_else(|| literal.misfit(column, column_type))?;
+        }
+        Ok(keys)
+    }
+
+    /// Typed keys as literals, to be cast to a column of `column_type`. Bytes are taken as text where it has no bytes.
+    pub fn of_keys(keys: &Keys, column_type: ColumnType) -> Result<Vec<Self>> {
+        let unit = keys.class(Hashing::Native)?.map(KeyClass::unit).unwrap_or_default();
+        let literal = |key| {
+            Ok(match keys.get(key)? {
+                None => Self::Null,
+                Some(Scalar::Hash(_)) => fail!(Invalid, "a ready hash cannot be cast to a column's type"),
+                Some(Scalar::Integer(integer)) => Self::of_integer(integer, unit, column_type)?,
+                // Every digit of a whole number, and otherwise as many as tell it from other doubles.
+                Some(Scalar::Float(float)) if float.fract() == 0.0 => Self::Number(format!("{float:.0}")),
+                Some(Scalar::Float(float)) => Self::Number(format!("{float:e}")),
+                Some(Scalar::Bytes(bytes)) => match (column_type, bytes.len()) {
+                    (ColumnType::Bytes, _) | (ColumnType::Uuid, 16) => Self::Bytes(bytes.to_vec()),
+                    _ => Self::Text(String::from_utf8_lossy(bytes).into_owned()),
+                },
+            })
+        };
+        (0..keys.len()).map(literal).collect()
+    }
+
+    fn of_integer(integer: i256, unit: Unit, column_type: ColumnType) -> Result<Self> {
+        let nanos = |factor: Option<i128>| {
+            let nanos = integer.to_i128().zip(factor).and_then(|(count, factor)| count.checked_mul(factor));
+            nanos.ok_or_else(|| Error::Invalid(format!("the {unit} {integer} cannot be counted in nanoseconds")))
+        };
+        let of_digits = |digits: u8| nanos(9_u32.checked_sub(digits.into()).map(|missing| 10_i128.pow(missing)));
+        Ok(match unit {
+            Unit::Plain => Self::Number(integer.to_string()),
+            Unit::Decimal(scale) => Self::Number(format!("{integer}e{}", -i32::from(scale))),
+            Unit::Date => Self::Timestamp(nanos(Some(NANOS_A_DAY))?),
+            Unit::Time(digits) => Self::Time(of_digits(digits)?),
+            Unit::Timestamp(digits) => Self::Timestamp(of_digits(digits)?),
+            Unit::Duration(_) => {
+                fail!(Invalid, "the {column_type} column records no unit of time: pass plain integers")
+            }
+        })
+    }
+
+    fn fit(&self, column_type: ColumnType, keys: &mut Vec<Value>) -> Option<()> {
+        let nanos = |nanos: i128, digits: u8| Exact::new(nanos, -9).scaled(digits.into());
+        let integer = match (column_type, self) {
+            (_, Self::Null) => None,
+            (ColumnType::Hashes, _) => return None,
+            (ColumnType::Bytes | ColumnType::Uuid, _) => {
+                return self.bytes(column_type).map(|bytes| keys.push(Value::Bytes(bytes)));
+            }
+            (ColumnType::Float(width), _) => return self.floats(width, keys),
+            (ColumnType::Boolean, _) => Some(i32::from(self.boolean()?).into()),
+            (ColumnType::Int96, _) => Some((self.timestamp()?.div_euclid(1000) as i64).into()),
+            (ColumnType::Integer(unit), _) => match unit {
+                Unit::Plain | Unit::Duration(_) => Exact::parse(self.number()?)?.scaled(0),
+                Unit::Decimal(scale) => Exact::parse(self.number()?)?.scaled(scale.into()),
+                Unit::Date => Some(self.timestamp()?)
+                    .filter(|at| at % NANOS_A_DAY == 0)
+                    .map(|at| i256::from_i128(at / NANOS_A_DAY)),
+                Unit::Time(digits) => nanos(self.time()?, digits),
+                Unit::Timestamp(digits) => nanos(self.timestamp()?, digits),
+            },
+        };
+        keys.extend(integer.map(Value::Integer));
+        Some(())
+    }
+
+    fn number(&self) -> Option<&str> {
+        match self {
+            Self::Number(text) | Self::Text(text) => Some(text.trim()),
+            _ => None,
+        }
+    }
+
+    fn boolean(&self) -> Option<bool> {
+        if let Self::Boolean(flag) = self {
+            return Some(*flag);
+        }
+        match self.number()?.to_ascii_lowercase().as_str() {
+            "true" | "t" | "1" => Some(true),
+            "false" | "f" | "0" => Some(false),
+            _ => None,
+        }
+    }
+
+    fn timestamp(&self) -> Option<i128> {
+        match self {
+            Self::Timestamp(nanos) => Some(*nanos),
+            Self::Text(text) => parse_timestamp(text.trim()),
+            _ => None,
+        }
+    }
+
+    fn time(&self) -> Option<i128> {
+        match self {
+            Self::Time(nanos) => Some(*nanos),
+            Self::Text(text) => parse_time(text.trim()),
+            _ => None,
+        }
+    }
+
+    fn bytes(&self, column_type: ColumnType) -> Option<Vec<u8>> {
+        match (self, column_type) {
+            (Self::Bytes(bytes), _) => Some(bytes.clone()),
+            (Self::Text(text), ColumnType::Uuid) => {
+                let digits = text.trim().trim_start_matches('{').trim_end_matches('}').replace('-', "");
+                Self::from_hex(&digits).filter(|_| digits.len() == 32)?.bytes(column_type)
+            }
+            (Self::Text(text), _) => Some(text.as_bytes().to_vec()),
+            _ => None,
+        }
+    }
+
+    /// Engines round to a narrow float directly or by way of a double, and the two can differ: both count.
+    fn floats(&self, width: Option<u8>, keys: &mut Vec<Value>) -> Option<()> {
+        let (double, single): (f64, f32) = (self.number()?.parse().ok()?, self.number()?.parse().ok()?);
+        let mut rounded = vec![(8, double), (4, single.into()), (4, (double as f32).into())];
+        rounded.extend([f16::from_f64(double), f16::from_f32(single)].map(|half| (2, half.into())));
+        rounded.retain(|(bytes, _)| width.is_none_or(|width| width == *bytes));
+        rounded.dedup_by_key(|(_, value)| value.to_bits());
+        keys.extend(rounded.into_iter().map(|(_, value)| Value::Float(value)));
+        Some(())
+    }
+
+    /// The bytes that pairs of hexadecimal digits spell.
+    pub fn from_hex(digits: &str) -> Option<Self> {
+        let (pairs, []) = digits.as_bytes().as_chunks::<2>() else { return None };
+        let digit = |byte: u8| char::from(byte).to_digit(16).map(|digit| digit as u8);
+        pairs.iter().map(|&[high, low]| Some(digit(high)? << 4 | digit(low)?)).collect::<Option<_>>().map(Self::Bytes)
+    }
+
+    fn misfit(&self, column: &str, column_type: ColumnType) -> Error {
+        let advice = match column_type {
+            ColumnType::Hashes => "only ready hashes can be looked up in it",
+            ColumnType::Boolean => "write TRUE or FALSE",
+            ColumnType::Bytes => "put text in single quotes",
+            ColumnType::Uuid => "write 32 hexadecimal digits in single quotes",
+            ColumnType::Integer(Unit::Date) => "write the year first, as in '2026-01-31'",
+            ColumnType::Integer(Unit::Time(_)) => "write it as in '14:30:00'",
+            ColumnType::Integer(Unit::Timestamp(_)) | ColumnType::Int96 => {
+                "write the year first, as in '2026-01-31 14:30:00'"
+            }
+            ColumnType::Integer(_) | ColumnType::Float(_) => "write a number as in 1234.5",
+        };
+        Error::Invalid(format!("{self} does not fit the {column_type} column {column:?}: {advice}"))
+    }
+}
+
+impl fmt::Display for Literal {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Null => formatter.write_str("NULL"),
+            Self::Boolean(flag) => flag.fmt(formatter),
+            Self::Number(digits) => formatter.write_str(digits),
+            Self::Text(text) => write!(formatter, "'{}'", text.escape_debug()),
+            Self::Bytes(_) => formatter.write_str("a binary value"),
+            Self::Timestamp(_) => formatter.write_str("a date or timestamp"),
+            Self::Time(_) => formatter.write_str("a time"),
+        }
+    }
+}
+
+impl From<&str> for Literal {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}
+
+impl From<i64> for Literal {
+    fn from(number: i64) -> Self {
+        Self::Number(number.to_string())
+    }
+}

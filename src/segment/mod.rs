@@ -1,0 +1,30 @@
+//! Segments: immutable files of summaries for many zones and columns, read in place.
+//!
+//! A zone is whatever the host can skip. Nothing here knows of Parquet.
+//!
+//! ```
+//! use skipstone::predicate::Predicate;
+//! use skipstone::segment::{Segment, SegmentWriter};
+//!
+//! let mut writer = SegmentWriter::new(2)?;
+//! writer.add_keys("id", 0, &[10, 11][..].into(), 0.0001)?;
+//! writer.add_keys("id", 1, &[20, 21][..].into(), 0.0001)?;
+//!
+//! let segment = Segment::from_bytes(writer.to_bytes()?)?;
+//! assert_eq!(segment.prune(&Predicate::equals("id", 21))?.iter().collect::<Vec<_>>(), [1]);
+//! # Ok::<(), skipstone::Error>(())
+//! ```
+
+mod format;
+mod payload;
+mod prune;
+mod reader;
+mod writer;
+
+pub use format::{MAX_NAME_BYTES, MAX_ZONES};
+pub use prune::ColumnSummary;
+pub use reader::Segment;
+pub use writer::SegmentWriter;
+
+/// The chance that a zone without the key is kept, when none is given. It is low because a lookup asks every zone.
+pub const DEFAULT_FALSE_RATE: f64 = 0.0001;

@@ -1,0 +1,118 @@
+//! From what the user typed to a table's root and the place of its index.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use glob::Pattern;
+
+use crate::error::InFile;
+use crate::{Error, Result, durable};
+
+pub(super) const INDEX_SUFFIX: &str = ".skipstone";
+const MANIFEST: &str = "skipstone.manifest";
+const SEGMENT_SUFFIX: &str = ".segment";
+
+#[derive(Debug)]
+pub(super) struct Location {
+    /// The file or folder, or a glob's fixed prefix, as it was typed. Empty for the working directory.
+    pub base: PathBuf,
+    /// The rest of a glob, a pattern for each level.
+    pub patterns: Vec<Pattern>,
+    /// `base` as an absolute path without links. It is `root` or lies in it.
+    canonical_base: PathBuf,
+    pub root: PathBuf,
+    pub index: PathBuf,
+    /// Whether the user chose `index`.
+    pub is_index_chosen: bool,
+}
+
+impl Location {
+    pub fn of(data: &Path, index: Option<&Path>) -> Result<Self> {
+        if data.as_os_str().is_empty() {
+            return Err(Error::Invalid("the path of the data is empty".into()));
+        }
+        let (base, patterns) = split_glob(data)?;
+        let start = if base.as_os_str().is_empty() { Path::new(".") } else { &base };
+        let is_file = !start.metadata().in_file(start)?.is_dir();
+        // A link to a file is a file of the folder that it is in.
+        let canonical_base = match start.file_name().filter(|_| is_file) {
+            Some(name) => durable::folder_of(start).canonicalize().in_file(start)?.join(name),
+            None => start.canonicalize().in_file(start)?,
+        };
+
+        let folder = if is_file { durable::folder_of(&canonical_base) } else { &canonical_base };
+        let above_partitions = folder.ancestors().find(|folder| folder.file_name().and_then(partition_key).is_none());
+        let own_root = above_partitions.filter(|above| *above != folder).unwrap_or(&canonical_base);
+        let is_indexed =
+            |root: &&Path| index.is_none() && index_beside(root).is_some_and(|index| index.join(MANIFEST).exists());
+        let root = own_root.ancestors().find(is_indexed).unwrap_or(own_root).to_owned();
+
+        let Some(index_folder) = index.map(Path::to_owned).or_else(|| index_beside(&root)) else {
+            return Err(Error::Invalid("nothing can lie beside the root folder: choose a place with --index".into()));
+        };
+        Ok(Self { base, patterns, canonical_base, root, index: index_folder, is_index_chosen: index.is_some() })
+    }
+
+    /// Takes `root` as the table's root, if the data lies in it.
+    pub fn widen_to(&mut self, root: &Path) {
+        if self.canonical_base.starts_with(root) {
+            self.root = root.to_owned();
+        }
+    }
+
+    /// The name within the root of what lies at `below_base`.
+    pub fn name_of(&self, below_base: &Path) -> PathBuf {
+        let base = self.canonical_base.strip_prefix(&self.root).expect("the base lies in the root");
+        base.components().chain(below_base.components()).collect()
+    }
+
+    /// The path of a file that the manifest names. A lone file's name is empty.
+    pub fn path_of(&self, name: &Path) -> PathBuf {
+        self.root.components().chain(name.components()).collect()
+    }
+
+    pub fn manifest(&self) -> PathBuf {
+        self.index.join(MANIFEST)
+    }
+
+    pub fn segment(&self, id: u64) -> PathBuf {
+        self.index.join(segment_name(id))
+    }
+}
+
+fn segment_name(id: u64) -> String {
+    format!("{id:016x}{SEGMENT_SUFFIX}")
+}
+
+/// The id of the segment that has this file name, if it is a name that we give.
+pub(super) fn segment_id(name: &str) -> Option<u64> {
+    u64::from_str_radix(name.strip_suffix(SEGMENT_SUFFIX)?, 16).ok().filter(|&id| segment_name(id) == name)
+}
+
+/// The key of a Hive partition's `key=value` folder.
+pub(super) fn partition_key(folder: &OsStr) -> Option<&str> {
+    let (key, _) = folder.as_encoded_bytes().split_at(folder.as_encoded_bytes().iter().position(|&byte| byte == b'=')?);
+    str::from_utf8(key).ok().filter(|key| !key.is_empty())
+}
+
+fn index_beside(root: &Path) -> Option<PathBuf> {
+    let mut name = root.file_name()?.to_owned();
+    name.push(INDEX_SUFFIX);
+    Some(root.with_file_name(name))
+}
+
+/// A name that exists is never a pattern, whatever characters it has.
+fn split_glob(data: &Path) -> Result<(PathBuf, Vec<Pattern>)> {
+    let (mut base, mut patterns) = (PathBuf::new(), Vec::new());
+    for part in data.iter() {
+        let text = part.to_string_lossy();
+        if patterns.is_empty() && (!text.contains(['*', '?', '[']) || base.join(part).exists()) {
+            base.push(part);
+        } else {
+            let pattern =
+                Pattern::new(&text).map_err(|error| Error::Invalid(format!("not a valid glob: {}", error.msg)));
+            patterns.push(pattern.in_file(data)?);
+        }
+    }
+    Ok((base, patterns))
+}

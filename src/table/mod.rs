@@ -1,0 +1,97 @@
+//! A folder of Parquet files, and the index beside it.
+
+mod inspect;
+mod listing;
+mod location;
+mod manifest;
+mod prune;
+mod refresh;
+mod storage;
+mod summarise;
+
+use std::path::Path;
+
+pub use inspect::{ColumnReport, Report};
+use location::Location;
+use manifest::Manifest;
+pub use prune::{KeptFile, Pruned, Reason};
+pub use refresh::{IndexOptions, Progress, Refreshed};
+use storage::{LocalFiles, Storage};
+
+use crate::error::InFile;
+use crate::parquet::ParquetFile;
+use crate::segment::Segment;
+use crate::{Error, Result};
+
+/// Some Parquet files, and the place of their index.
+///
+/// ```no_run
+/// use skipstone::predicate::Predicate;
+/// use skipstone::table::{IndexOptions, Table};
+///
+/// let table = Table::locate("logs", None)?;
+/// table.index(&IndexOptions { columns: Some(vec!["user_id".into()]), ..Default::default() }, |_| {})?;
+/// for file in table.prune(&Predicate::parse("user_id = 42")?, 1)?.kept {
+///     println!("{}: {:?}", file.path.display(), file.row_groups);
+/// }
+/// # Ok::<(), skipstone::Error>(())
+/// ```
+pub struct Table {
+    location: Location,
+    storage: Box<dyn Storage>,
+}
+
+impl Table {
+    /// Finds the table of `data`, which is a Parquet file, a folder or a glob. The index of `logs` is `logs.skipstone`
+    /// unless `index` says otherwise, and a part of an indexed table uses that table's index.
+    pub fn locate(data: impl AsRef<Path>, index: Option<&Path>) -> Result<Self> {
+        let mut table = Self { location: Location::of(data.as_ref(), index)?, storage: Box::new(LocalFiles) };
+        // An index in a place of the user's choice remembers its table, of which `data` may be only a part.
+        if index.is_some()
+            && let Ok(Some(manifest)) = table.read_manifest()
+        {
+            table.location.widen_to(&manifest.root);
+        }
+        Ok(table)
+    }
+
+    /// The folder that holds the index, whether or not there is one yet.
+    pub fn index_folder(&self) -> &Path {
+        &self.location.index
+    }
+
+    /// Every Parquet file, in order of path.
+    pub fn files(&self) -> Result<Vec<std::path::PathBuf>> {
+        Ok(self.storage.list(&self.location)?.into_iter().map(|file| file.path).collect())
+    }
+
+    /// `None` if there is no index.
+    fn read_manifest(&self) -> Result<Option<Manifest>> {
+        let path = self.location.manifest();
+        match self.storage.identify(&path)? {
+            Some(_) => Manifest::decode(&self.storage.open_segment(&path)?).in_file(&path).map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// Opens one of a manifest's segments, and checks that it is that one.
+    fn open_segment(&self, record: &manifest::SegmentRecord) -> Result<Segment> {
+        let path = self.location.segment(record.id);
+        let segment = self.storage.open_segment(&path)?;
+        if (segment.id(), segment.zone_count()) != (record.id, record.zone_count) {
+            return Err(Error::Damaged("this is not the segment that the manifest names".into())).in_file(&path);
+        }
+        Ok(segment)
+    }
+
+    /// As [`open_segment`](Self::open_segment), with every byte checked.
+    fn open_verified(&self, record: &manifest::SegmentRecord) -> Result<Segment> {
+        let segment = self.open_segment(record)?;
+        segment.verify().in_file(&self.location.segment(record.id))?;
+        Ok(segment)
+    }
+
+    fn open_parquet(&self, path: &Path) -> Result<ParquetFile> {
+        ParquetFile::from_reader(path, self.storage.open(path)?)
+    }
+}
