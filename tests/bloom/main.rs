@@ -1,6 +1,7 @@
 //! Bloom filters, against a naive twin, the parquet crate and measurement.
 
 mod accuracy;
+mod adaptive;
 #[path = "../support/arrays.rs"]
 mod arrays;
 mod behaviour;

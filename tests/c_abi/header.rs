@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::ROOT;
+use crate::{ROOT, compiler, has_cpp, run};
 
 const HEADER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/include/skipstone.h");
 
@@ -16,4 +16,44 @@ fn the_header_is_what_cbindgen_writes() {
         fs::write(HEADER, &generated).unwrap();
     }
     assert!(fs::read(HEADER).unwrap() == generated, "run UPDATE_HEADER=1 cargo test --test c_abi header");
+}
+
+#[test]
+fn the_header_compiles_as_c99_and_cpp17() {
+    run(compiler(false).args(["-fsyntax-only", "-xc", HEADER]));
+    if has_cpp() {
+        run(compiler(true).args(["-fsyntax-only", "-xc++", HEADER]));
+    }
+}
+
+/// Each function's name and comment.
+fn functions() -> Vec<(String, String)> {
+    let header = fs::read_to_string(HEADER).unwrap();
+    let function = |item: &str| {
+        let (comment, declaration) = item.split_once("*/")?;
+        let (before_arguments, _) = declaration.split(';').next()?.split_once('(')?;
+        let name = before_arguments.rsplit([' ', '*']).next().filter(|name| name.starts_with("sks_"))?;
+        Some((name.to_owned(), comment.to_owned()))
+    };
+    header.split("/**").filter_map(function).collect()
+}
+
+#[test]
+fn every_function_documents_ownership_and_threads() {
+    let functions = functions();
+    assert!(functions.len() > 50);
+    for (name, comment) in functions {
+        assert!(comment.contains("Ownership:") && comment.contains("Threads:"), "{name}");
+    }
+}
+
+#[cfg(all(target_os = "linux", feature = "parquet"))]
+#[test]
+fn the_shared_library_exports_the_headers_functions_and_nothing_else() {
+    use std::collections::BTreeSet;
+
+    let symbols = run(std::process::Command::new("nm").args(["-D", "--defined-only"]).arg(crate::library("so")));
+    let exported: BTreeSet<String> =
+        symbols.lines().filter_map(|line| line.rsplit(' ').next().map(String::from)).collect();
+    assert_eq!(exported, functions().into_iter().map(|(name, _)| name).collect());
 }

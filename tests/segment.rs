@@ -1,0 +1,218 @@
+//! Segments, against a full scan and against damage.
+
+#[path = "support/property.rs"]
+mod property;
+#[allow(dead_code)]
+#[path = "support/random.rs"]
+mod random;
+
+use proptest::prelude::*;
+use random::Random;
+use skipstone::Error;
+use skipstone::bloom::{BloomFilter, Layout};
+use skipstone::keys::{Bits, Keys};
+use skipstone::predicate::{Literal, Predicate, ZoneSet};
+use skipstone::segment::{Segment, SegmentWriter};
+
+const HEADER: usize = 64;
+
+fn zones(set: ZoneSet) -> Vec<usize> {
+    set.iter().collect()
+}
+
+/// Zone `z` has `id` from `1000 * z` up, over more than one chunk in all.
+fn sample() -> SegmentWriter {
+    let mut writer = SegmentWriter::new(3).unwrap();
+    for zone in 0..3 {
+        let ids: Vec<i64> = (0..700).map(|row| 1000 * zone as i64 + row).collect();
+        writer.add_keys("id", zone, &ids[..].into(), 0.0001).unwrap();
+    }
+    let mut filter = BloomFilter::with_block_count(Layout::Parquet, 2).unwrap();
+    filter.insert_one("key").unwrap();
+    writer.add_bloom("filter", filter.view()).unwrap();
+    writer.add_note("note", b"text").unwrap();
+    writer
+}
+
+/// Makes the checksums of the header and directory fit, as a writer with other ideas would.
+fn reseal(bytes: &mut [u8]) {
+    let directory_len = u64::from_le_bytes(bytes[32..40].try_into().unwrap()) as usize;
+    let directory = crc32fast::hash(&bytes[bytes.len().saturating_sub(directory_len)..]);
+    bytes[56..60].copy_from_slice(&directory.to_le_bytes());
+    let header = crc32fast::hash(&bytes[..60]);
+    bytes[60..HEADER].copy_from_slice(&header.to_le_bytes());
+}
+
+fn random_predicate(random: &mut Random, depth: usize) -> Predicate {
+    let parts = |random: &mut Random| (0..random.below(4)).map(|_| random_predicate(random, depth - 1)).collect();
+    match random.below(if depth == 0 { 1 } else { 3 }) {
+        0 => {
+            let values =
+                (0..*random.pick(&[0, 1, 1, 3, 40])).map(|_| Literal::from(random.below(3000) as i64)).collect();
+            Predicate::In { column: random.pick(&["a", "b"]).to_string(), values }
+        }
+        1 => Predicate::And(parts(random)),
+        _ => Predicate::Or(parts(random)),
+    }
+}
+
+/// What summaries without false answers would say of a zone.
+fn holds(predicate: &Predicate, zone: &[Vec<i64>; 2]) -> bool {
+    match predicate {
+        Predicate::In { column, values } => {
+            zone[usize::from(column == "b")].iter().any(|&key| values.contains(&key.into()))
+        }
+        Predicate::And(parts) => parts.iter().all(|part| holds(part, zone)),
+        Predicate::Or(parts) => parts.iter().any(|part| holds(part, zone)),
+        Predicate::Unknown { .. } => true,
+    }
+}
+
+proptest! {
+    #![proptest_config(property::seeded(40))]
+
+    #[test]
+    fn pruning_keeps_the_zones_that_a_scan_finds(seed: u64, zone_count in 0..20_usize) {
+        let mut random = Random::new(seed);
+        let mut column = || (0..*random.pick(&[0, 3, 100, 900])).map(|_| random.below(3000) as i64).collect::<Vec<_>>();
+        let table: Vec<[Vec<i64>; 2]> = (0..zone_count).map(|_| [column(), column()]).collect();
+        let mut writer = SegmentWriter::new(zone_count).unwrap();
+        for (zone, columns) in table.iter().enumerate().rev() {
+            for (name, keys) in ["a", "b"].into_iter().zip(columns) {
+                writer.add_keys(name, zone, &keys[..].into(), 1e-7).unwrap();
+            }
+        }
+        let segment = Segment::from_bytes(writer.to_bytes().unwrap()).unwrap();
+        for _ in 0..10 {
+            let predicate = random_predicate(&mut random, 2);
+            let expected: Vec<usize> = (0..zone_count).filter(|&zone| holds(&predicate, &table[zone])).collect();
+            prop_assert_eq!(zones(segment.prune(&predicate).unwrap()), expected);
+        }
+    }
+}
+
+#[test]
+fn what_has_no_summary_is_kept() {
+    let mut writer = SegmentWriter::new(4).unwrap();
+    writer.add_keys("x", 0, &[1][..].into(), 0.0001).unwrap();
+    writer.add_keys("x", 1, &[2.5][..].into(), 0.0001).unwrap();
+    writer.add_keys("x", 3, &Keys::from(&[2][..]).with_validity(Bits::new(&[0], 0)).unwrap(), 0.0001).unwrap();
+    let segment = Segment::from_bytes(writer.to_bytes().unwrap()).unwrap();
+
+    assert_eq!(zones(segment.prune(&Predicate::equals("x", 2)).unwrap()), [2]);
+    assert_eq!(zones(segment.prune(&Predicate::equals("x", "2.5")).unwrap()), [1, 2]);
+    assert_eq!(zones(segment.prune(&Predicate::equals("y", 2)).unwrap()), [0, 1, 2, 3]);
+    assert_eq!(zones(segment.prune_keys("x", &[2][..].into()).unwrap()), [1, 2]);
+    assert!(matches!(segment.prune_keys("x", &Keys::slices(&[b"2"])), Err(Error::Mismatch(_))));
+    assert!(matches!(segment.prune_keys("y", &[2][..].into()), Err(Error::NotFound(_))));
+}
+
+#[test]
+fn a_literal_finds_a_hosts_floats_of_any_width() {
+    let mut writer = SegmentWriter::new(4).unwrap();
+    writer.add_keys("x", 0, &[0.1_f64][..].into(), 0.0001).unwrap();
+    writer.add_keys("x", 1, &[0.1_f32][..].into(), 0.0001).unwrap();
+    writer.add_keys("x", 2, &[half::f16::from_f64(0.1)][..].into(), 0.0001).unwrap();
+    writer.add_keys("x", 3, &[0.2][..].into(), 0.0001).unwrap();
+    let segment = Segment::from_bytes(writer.to_bytes().unwrap()).unwrap();
+    assert_eq!(zones(segment.prune(&Predicate::equals("x", "0.1")).unwrap()), [0, 1, 2]);
+}
+
+#[test]
+fn a_failed_addition_poisons_the_writer() {
+    let parquet = BloomFilter::with_block_count(Layout::Parquet, 1).unwrap();
+    let mut poisoned = BloomFilter::with_block_count(Layout::CacheLine, 1).unwrap();
+    poisoned.poison();
+    let failures: [&dyn Fn(&mut SegmentWriter) -> skipstone::Result<()>; 7] = [
+        &|writer| writer.add_keys("id", 0, &[5][..].into(), 0.01),
+        &|writer| writer.add_keys("id", 0, &[5.0][..].into(), 0.01),
+        &|writer| writer.add_keys("other", 3, &[5][..].into(), 0.01),
+        &|writer| writer.add_filter("other", 0, parquet.view()),
+        &|writer| writer.add_filter("other", 0, poisoned.view()),
+        &|writer| writer.add_note("note", b"again"),
+        &|writer| writer.add_note(&"n".repeat(1 << 16), b""),
+    ];
+    for fail in failures {
+        let mut writer = sample();
+        assert!(fail(&mut writer).is_err());
+        assert!(matches!(writer.to_bytes(), Err(Error::Poisoned)));
+    }
+}
+
+#[test]
+fn a_file_is_replaced_whole_and_leaves_nothing_else() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("segment");
+    sample().write(&path).unwrap();
+    let old = Segment::open(&path).unwrap();
+    SegmentWriter::new(9).unwrap().write(&path).unwrap();
+
+    assert_eq!(Segment::open(&path).unwrap().zone_count(), 9);
+    assert_eq!(zones(old.prune(&Predicate::equals("id", 1005)).unwrap()), [1]);
+    assert!(old.bloom("filter").unwrap().may_contain("key").unwrap());
+    assert_eq!(old.note("note").unwrap(), b"text");
+    assert!(sample().write(folder.path()).is_err());
+    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn every_flipped_byte_is_noticed_and_loses_no_zone() {
+    let bytes = sample().to_bytes().unwrap();
+    for position in 0..bytes.len() {
+        let mut damaged = bytes.clone();
+        damaged[position] ^= 0xff;
+        let Ok(segment) = Segment::from_bytes(damaged) else { continue };
+        for zone in 0..3 {
+            let kept = segment.prune(&Predicate::equals("id", 1000 * zone + position as i64 % 700));
+            assert!(kept.map_or(true, |kept| kept.contains(zone as usize)), "byte {position}");
+        }
+        assert!(matches!(segment.verify(), Err(Error::Damaged(_))), "byte {position}");
+    }
+    assert!((0..bytes.len()).all(|len| matches!(Segment::from_bytes(bytes[..len].to_vec()), Err(Error::Damaged(_)))));
+    assert!(Segment::from_bytes([&bytes[..], &[0]].concat()).is_err());
+}
+
+#[test]
+fn the_payload_is_checked_only_where_it_is_read() {
+    let mut writer = sample();
+    writer.add_note("zzz", &[7; 1 << 20]).unwrap();
+    let mut bytes = writer.to_bytes().unwrap();
+    bytes[1 << 19] = 8;
+    let segment = Segment::from_bytes(bytes).unwrap();
+    assert_eq!(zones(segment.prune(&Predicate::equals("id", 2005)).unwrap()), [2]);
+    assert!(matches!(segment.note("zzz"), Err(Error::Damaged(_))));
+}
+
+#[test]
+fn impossible_metadata_with_good_checksums_never_panics() {
+    let bytes = sample().to_bytes().unwrap();
+    for position in (8..56).chain(bytes.len() - 3 * 32 - 12..bytes.len()) {
+        for value in [0, 1, 0x7f, 0xff] {
+            let mut odd = bytes.clone();
+            odd[position] = value;
+            reseal(&mut odd);
+            if let Ok(segment) = Segment::from_bytes(odd) {
+                let pruned = segment.prune(&Predicate::equals("id", 5));
+                assert!(pruned.map_or(true, |kept| kept.bitmap().len() == segment.zone_count().div_ceil(8)));
+                let _ = (segment.columns(), segment.bloom("filter"), segment.note("note"), segment.verify());
+            }
+        }
+    }
+}
+
+#[test]
+fn unknown_sections_are_passed_over_and_a_newer_major_version_is_refused() {
+    let mut writer = SegmentWriter::new(1).unwrap();
+    writer.add_keys("id", 0, &[1][..].into(), 0.0001).unwrap();
+    let bytes = writer.to_bytes().unwrap();
+    let changed = |position: usize| {
+        let mut changed = bytes.clone();
+        changed[position] = 200;
+        reseal(&mut changed);
+        Segment::from_bytes(changed)
+    };
+    let (major, minor, entry) = (8, 10, bytes.len() - 32 - "id".len());
+    let kept = |position| zones(changed(position).unwrap().prune(&Predicate::equals("id", 2)).unwrap());
+    assert_eq!((kept(minor), kept(entry), kept(entry + 4)), (vec![], vec![0], vec![0]));
+    assert!(matches!(changed(major), Err(Error::Unsupported(message)) if message.contains("format version 200")));
+}
