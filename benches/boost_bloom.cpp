@@ -19,7 +19,8 @@ using BoostFilter = boost::bloom::filter<int64_t, 1, boost::bloom::fast_multiblo
 using Keys = std::vector<int64_t>;
 
 constexpr size_t kBatch = 2048;
-constexpr int kRounds = 9;
+constexpr int kRounds = 5;
+constexpr std::chrono::milliseconds kTurn(40);
 
 void check(sks_status status) {
   if (status != SKS_OK) std::abort();
@@ -46,15 +47,16 @@ std::function<void()> in_batches(const Keys &keys, size_t batch, Call call) {
 
 // Ours, then Boost's single and bulk calls. They take turns, and each keeps its best time.
 void race(const char *job, size_t bytes, size_t batch, size_t keys, const std::array<std::function<void()>, 3> &jobs) {
-  const size_t runs = (size_t{1} << 21) / keys;
+  using Clock = std::chrono::steady_clock;
   std::array<double, 3> best = {1e9, 1e9, 1e9};
   for (int round = 0; round < kRounds; round++) {
     for (size_t entry = 0; entry < jobs.size(); entry++) {
-      jobs[entry]();
-      const auto start = std::chrono::steady_clock::now();
-      for (size_t run = 0; run < runs; run++) jobs[entry]();
-      const std::chrono::duration<double, std::nano> took = std::chrono::steady_clock::now() - start;
-      best[entry] = std::min(best[entry], took.count() / static_cast<double>(runs * keys));
+      for (const auto turn = Clock::now(); Clock::now() - turn < kTurn;) {
+        const auto start = Clock::now();
+        jobs[entry]();
+        const std::chrono::duration<double, std::nano> took = Clock::now() - start;
+        best[entry] = std::min(best[entry], took.count() / static_cast<double>(keys));
+      }
     }
   }
   // A bulk call would be more than one key a call.

@@ -1,6 +1,6 @@
 //! Bloom filters against parquet, sbbf-rs-safe and fastbloom.
 
-mod contestants;
+pub mod contestants;
 mod limit;
 
 use std::cell::RefCell;

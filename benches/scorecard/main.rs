@@ -5,6 +5,7 @@
 //! Peers get native CPU flags and whole-program optimisation, while Skipstone is timed as users get it. So this program
 //! rebuilds itself that way, and the rebuilt one loads the default build of the shared library.
 
+mod adaptive;
 mod bloom;
 mod boost;
 mod columns;
@@ -14,6 +15,7 @@ mod race;
 #[path = "../../tests/support/random.rs"]
 mod random;
 mod report;
+mod shared;
 
 use std::env;
 use std::process::{Command, ExitCode};
@@ -28,6 +30,8 @@ fn main() -> ExitCode {
     let mut report = report::Report::new(words);
     bloom::run(&mut report);
     boost::run(&mut report);
+    shared::run(&mut report);
+    adaptive::run(&mut report);
     report.print();
     ExitCode::SUCCESS
 }

@@ -2,10 +2,9 @@
 
 use std::time::Instant;
 
-const ROUNDS: usize = 7;
-const TURN_SECONDS: f64 = 0.003;
-/// A run this long is bound by memory, and needs no warming.
-const LONG_RUN_SECONDS: f64 = 0.02;
+const ROUNDS: usize = 5;
+/// A filter as large as the last-level cache takes several runs to settle in it.
+const TURN_SECONDS: f64 = 0.04;
 
 /// Whom a time belongs to.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,8 +20,10 @@ pub enum Side {
 /// Contestants that each do the same job.
 #[derive(Default)]
 pub struct Race<'a> {
-    entries: Vec<(Side, String, Box<dyn FnMut() + 'a>)>,
+    entries: Vec<(Time, Job<'a>)>,
 }
+
+type Job<'a> = Box<dyn FnMut() + 'a>;
 
 /// A contestant's best time, in nanoseconds an item.
 #[derive(Clone)]
@@ -34,31 +35,23 @@ pub struct Time {
 
 impl<'a> Race<'a> {
     pub fn enter(&mut self, side: Side, name: impl Into<String>, job: impl FnMut() + 'a) {
-        self.entries.push((side, name.into(), Box::new(job)));
+        self.entries.push((Time { side, name: name.into(), nanos: f64::INFINITY }, Box::new(job)));
     }
 
-    /// Contestants take turns, so that a noisy spell falls on all of them. A turn warms the caches with one run, then
-    /// times enough runs to last some milliseconds.
+    /// Contestants take turns, so that a noisy spell falls on all of them, and each keeps its best run.
     pub fn run(mut self, items: usize) -> Vec<Time> {
-        let mut best = vec![f64::INFINITY; self.entries.len()];
         for _ in 0..ROUNDS {
-            for ((.., job), best) in self.entries.iter_mut().zip(&mut best) {
-                let mut took = seconds(1, job);
-                if took < LONG_RUN_SECONDS {
-                    let runs = (TURN_SECONDS / took).ceil() as usize;
-                    took = seconds(runs, job) / runs as f64;
+            for (best, job) in &mut self.entries {
+                let turn = Instant::now();
+                while turn.elapsed().as_secs_f64() < TURN_SECONDS {
+                    let run = Instant::now();
+                    job();
+                    best.nanos = best.nanos.min(run.elapsed().as_nanos() as f64 / items as f64);
                 }
-                *best = best.min(took * 1e9 / items as f64);
             }
         }
-        self.entries.into_iter().zip(best).map(|((side, name, _), nanos)| Time { side, name, nanos }).collect()
+        self.entries.into_iter().map(|(best, _)| best).collect()
     }
-}
-
-fn seconds(runs: usize, job: &mut dyn FnMut()) -> f64 {
-    let start = Instant::now();
-    (0..runs).for_each(|_| job());
-    start.elapsed().as_secs_f64()
 }
 
 pub fn fastest(times: &[Time], wanted: impl Fn(&Time) -> bool) -> Option<Time> {

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use glob::Pattern;
 use walkdir::{DirEntry, WalkDir};
@@ -51,6 +51,11 @@ pub(super) fn list(location: &Location) -> Result<Vec<Listed>> {
             let path = if entry.depth() == 0 { base.clone() } else { base.join(&below) };
             files.push(Listed { path, name: location.name_of(&below), identity });
         }
+    }
+    // An empty folder is an empty table, but a glob that matches nothing is more likely a slip.
+    if files.is_empty() && !patterns.is_empty() {
+        let glob: PathBuf = base.iter().chain(patterns.iter().map(|pattern| pattern.as_str().as_ref())).collect();
+        return Err(Error::NotFound("no Parquet file matches".into()).in_file(&glob));
     }
     files.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(files)

@@ -27,19 +27,25 @@ fn capacity(bytes: usize) -> usize {
 pub struct Ours(pub *mut sks_bloom);
 
 impl Ours {
-    /// Holds only keys that are never probed.
-    fn ballasted(layout: u32, bytes: usize, column: &impl Column) -> Self {
+    pub fn empty(layout: u32, bytes: usize) -> Self {
         let block_count = (bytes / if layout == SKS_BLOOM_PARQUET { 32 } else { 64 }) as u32;
         let (options, mut bloom) = (sks_bloom_options { layout, block_count, ..Default::default() }, null_mut());
         // SAFETY: every pointer is valid.
+        ok(unsafe { c_function!(sks_bloom_new(_, _, _))(&options, &mut bloom, null_mut()) });
+        Self(bloom)
+    }
+
+    /// Holds only keys that are never probed.
+    fn ballasted(layout: u32, bytes: usize, column: &impl Column) -> Self {
+        let ours = Self::empty(layout, bytes);
+        // SAFETY: every pointer is valid.
         unsafe {
-            ok(c_function!(sks_bloom_new(_, _, _))(&options, &mut bloom, null_mut()));
             let (insert, mut random) = (c_function!(sks_bloom_insert(_, _, _)), Random::new(3));
             for rows in batches(capacity(bytes) - present_rows(bytes, column).count(), 1 << 14) {
-                ok(insert(bloom, &Hashes::random(rows.len(), &mut random).c_keys(0..rows.len()), null_mut()));
+                ok(insert(ours.0, &Hashes::random(rows.len(), &mut random).c_keys(0..rows.len()), null_mut()));
             }
         }
-        Self(bloom)
+        ours
     }
 
     pub fn loaded(layout: u32, bytes: usize, column: &impl Column) -> Self {

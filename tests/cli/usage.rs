@@ -1,0 +1,93 @@
+//! Output, messages and exit codes.
+
+use std::process::Stdio;
+
+use serde_json::json;
+
+use crate::Place;
+
+#[test]
+fn the_demo_skips_most_row_groups_and_cleans_up() {
+    let place = Place(tempfile::tempdir().unwrap());
+    let output = place.command(&["demo"]).env("TMPDIR", place.path("")).output().unwrap();
+    let text = String::from_utf8(output.stdout).unwrap();
+    assert!(
+        output.status.success() && text.contains("logs/part-042.parquet") && text.contains("read 1 of 400 row groups"),
+        "{text}"
+    );
+    assert_eq!(place.names_in(""), [""; 0]);
+}
+
+#[test]
+fn results_go_to_standard_output_and_the_summary_to_standard_error() {
+    let place = Place::with_index();
+    let outcome = place.run(&["prune", "logs", "id IN (5, 15) OR name = 'n215'"]);
+    assert_eq!(
+        outcome.out,
+        "file            row groups  reason\nlogs/0.parquet  0-1         match\nlogs/2.parquet  1           match\n"
+    );
+    assert_eq!(outcome.err, "read 3 of 6 row groups, in 2 of 3 files\n");
+    let kept = place.json(&["prune", "logs", "id = 105"]);
+    assert_eq!(kept, [json!({"file": "logs/1.parquet", "row_groups": [0], "reason": "match"})]);
+    assert_eq!(place.ok(&["prune", "logs", "id = 50"]), "");
+    assert!(place.run(&["prune", "logs", "id > 50"]).err.starts_with("warning: only =, IN, AND and OR can skip"));
+}
+
+#[test]
+fn inspect_shows_each_column_and_what_is_stale() {
+    let place = Place::with_index();
+    place.write("logs/1.parquet", 500);
+    place.write("logs/3.parquet", 600);
+    let expected = json!({
+        "column": "id", "type": "integer", "kind": "bloom", "false_rate": 0.0001, "files": 2, "row_groups": 4,
+        "bytes": 256, "unindexed": 1, "changed": 1, "damaged": 0,
+    });
+    let columns = place.json(&["inspect", "logs"]);
+    assert_eq!((&columns[0], &columns[1]["type"], columns.len()), (&expected, &json!("string"), 2));
+    assert!(place.run(&["inspect", "logs"]).err.contains("2 files fresh, 1 unindexed, 1 changed, 0 damaged"));
+}
+
+#[test]
+fn a_wrong_call_exits_2_and_a_failure_1_and_neither_leaves_an_index() {
+    let place = Place::with_logs();
+    place.fails(&["prune", "logs"], 2, "<PREDICATE>");
+    place.fails(&["index", "logs", "--columns", "id,"], 2, "empty");
+    place.fails(&["index", "logs", "--columns", "id", "--threads", "0"], 2, "--threads");
+    for rate in ["0", "1", "-0.1", "nan", "1e-9", "0,01"] {
+        place.fails(&["index", "logs", "--columns", "id", "--false-rate", rate], 2, "--false-rate");
+    }
+    place.fails(&["index", "logs"], 1, "--columns");
+    place.fails(&["index", "logs", "--columns", "id,nmae"], 1, "the nearest is \"name\"");
+    place.fails(&["index", "lgos", "--columns", "id"], 1, "lgos: No such file");
+    place.fails(&["prune", "logs/*.parqet", "id = 1"], 1, "logs/*.parqet: no Parquet file matches");
+    place.fails(&["inspect", "logs"], 1, "there is no index");
+    place.fails(&["prune", "logs", "di = 1"], 1, "there is no column \"di\"");
+    place.fails(&["prune", "logs", "id = 'one'"], 1, "'one' does not fit the integer column \"id\"");
+    assert_eq!(place.names_in(""), ["logs"]);
+}
+
+#[test]
+fn options_are_taken_as_people_type_them() {
+    let place = Place::with_logs();
+    place.ok(&["index", "./logs/", "--columns", "ID, Name", "--columns", "id", "--false-rate", "1%"]);
+    let columns = place.json(&["inspect", "logs"]);
+    assert_eq!((columns.len(), &columns[1]["column"], &columns[1]["false_rate"]), (2, &json!("name"), &json!(0.01)));
+}
+
+#[test]
+fn a_name_cannot_drive_the_terminal() {
+    let place = Place::with_logs();
+    place.write("odd/\x1b[2J.parquet", 0);
+    assert!(place.ok(&["prune", "odd", "id = 1"]).contains("odd/\\u{1b}[2J.parquet"));
+    assert_eq!(place.prune(&["odd", "id = 1"]), ["odd/\x1b[2J.parquet [0,1] unindexed"]);
+    place.fails(&["prune", "\x1b[2J]", "id = 1"], 1, "\\u{1b}");
+}
+
+#[test]
+fn a_closed_pipe_ends_the_program_quietly() {
+    let place = Place::with_logs();
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = place.command(&["prune", "logs", "id = 1"]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
+}
