@@ -26,8 +26,9 @@ void check(sks_status status) {
   if (status != SKS_OK) std::abort();
 }
 
-sks_keys column(const int64_t *values, size_t count) {
-  sks_keys keys = {};
+// One struct serves every call, as in an engine's scan loop.
+const sks_keys &column(const int64_t *values, size_t count) {
+  static sks_keys keys;
   keys.type = SKS_KEY_INT64;
   keys.values = values;
   keys.count = count;
@@ -77,7 +78,7 @@ void compare(size_t bytes, const std::vector<size_t> &batches) {
   Keys keys(bytes < (1 << 20) ? 1 << 16 : 1 << 21), members(bytes * 16 / 21);
   std::generate(members.begin(), members.end(), std::ref(random));
   for (int64_t &key : keys) key = random() % 10 == 0 ? members[random() % members.size()] : random();
-  const sks_keys all_members = column(members.data(), members.size());
+  const sks_keys &all_members = column(members.data(), members.size());
   check(sks_bloom_insert(ours, &all_members, nullptr));
   theirs.insert(members.begin(), members.end());
 
@@ -89,7 +90,7 @@ void compare(size_t bytes, const std::vector<size_t> &batches) {
     race("Probe", bytes, batch, keys.size(),
          {in_batches(keys, step,
                      [ours, batch](const int64_t *first, size_t count) {
-                       const sks_keys probed = column(first, count);
+                       const sks_keys &probed = column(first, count);
                        if (batch > 1) return check(sks_bloom_probe(ours, &probed, bits, nullptr));
                        for (size_t key = 0; key < count; key++) answers[key] = sks_bloom_may_contain_int64(ours, first[key]);
                      }),
@@ -107,7 +108,7 @@ void compare(size_t bytes, const std::vector<size_t> &batches) {
     race("Insert", bytes, batch, keys.size(),
          {in_batches(keys, step,
                      [ours, batch](const int64_t *first, size_t count) {
-                       const sks_keys inserted = column(first, count);
+                       const sks_keys &inserted = column(first, count);
                        if (batch > 1) return check(sks_bloom_insert(ours, &inserted, nullptr));
                        for (size_t key = 0; key < count; key++) check(sks_bloom_insert_int64(ours, first[key], nullptr));
                      }),

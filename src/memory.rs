@@ -10,7 +10,7 @@ use zerocopy::FromZeros;
 use crate::{Error, Result};
 
 pub(crate) const CACHE_LINE: usize = 64;
-const HUGE_PAGE: usize = 2 << 20;
+pub(crate) const HUGE_PAGE: usize = 2 << 20;
 
 /// An owned run of bytes that starts on a cache line.
 ///

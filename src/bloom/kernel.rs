@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::layout::{Block, block_of};
 use crate::Result;
 use crate::bits;
-use crate::keys::{HashKeys, Keys, Nulls};
+use crate::keys::{HashKeys, Keys, Nulls, Words};
 use crate::simd::{Batch, Group, Kernel, LANES, Simd, Vector, prefetch};
 
 /// Larger filters are prefetched. Loads overlap well by themselves, while stores need the help sooner.
@@ -131,8 +131,8 @@ impl Few {
                 Some(whole) => simd.load(whole),
                 None => simd.load_partial(bytes),
             };
-            let hashes = B::LAYOUT.hashing().of_words(words, 8);
-            slot.write((simd.to_group(table.offsets_of(hashes)), simd.to_group(B::seeds(hashes))));
+            let [seeds, offsets] = table.locate(B::LAYOUT.hashing().of_words(words, 8));
+            slot.write((simd.to_group(offsets), simd.to_group(seeds)));
         }
         // SAFETY: each was just written. Opaque, so that the lanes are loaded instead of shuffled out one by one.
         let located = unsafe { std::hint::black_box(located).assume_init_ref() };
@@ -158,10 +158,10 @@ impl<B: Block> Table<B> {
         Self { first: blocks.cast(), len: blocks.len() }
     }
 
-    /// Where each hash's block starts, in bytes.
+    /// Each hash's seed, and where its block starts, in bytes.
     #[inline(always)]
-    fn offsets_of<V: Vector>(&self, hashes: V) -> V {
-        block_of(hashes, self.len) << size_of::<B>().ilog2()
+    fn locate<V: Vector>(&self, hashes: V) -> [V; 2] {
+        [B::seeds(hashes), block_of(hashes, self.len) << size_of::<B>().ilog2()]
     }
 
     #[inline(always)]
@@ -169,7 +169,7 @@ impl<B: Block> Table<B> {
         offsets.iter().for_each(|&offset| prefetch(self.at(offset).cast()));
     }
 
-    /// In bounds for every result of `offsets_of`.
+    /// In bounds for every offset from `locate`.
     #[inline(always)]
     fn at(&self, offset: u64) -> *mut B {
         self.first.wrapping_byte_add(offset as usize)
@@ -208,6 +208,8 @@ impl<B: Block> Walk<'_, B> {
         }
         let mut next = &mut Located { offsets: Batch::new(), seeds: Batch::new() };
         while !self.rows.is_empty() {
+            // Our own prefetches crowd out the hardware's, so the keys need them too.
+            self.keys.prefetch(self.rows.start + 3 * PREFETCH_BATCH..self.rows.start + 4 * PREFETCH_BATCH);
             self.locate_next(simd, PREFETCH_BATCH, next)?;
             let ahead = next.offsets.groups();
             action.touch(
@@ -232,15 +234,36 @@ impl<B: Block> Walk<'_, B> {
         let rows = self.rows.start..self.rows.end.min(self.rows.start + at_most);
         self.rows.start = rows.end;
         let Located { offsets, seeds } = batch;
-        HashKeys { keys: self.keys, hashing: B::LAYOUT.hashing(), rows, nulls: self.nulls, hashes: seeds }
-            .run_within(simd)?;
-        let table = self.table;
-        seeds.split(
-            simd,
-            offsets,
-            #[inline(always)]
-            |hashes| (B::seeds(hashes), table.offsets_of(hashes)),
-        );
+        let (table, hashing) = (self.table, B::LAYOUT.hashing());
+        match self.keys.words(self.nulls) {
+            Some(Words::Hashes(words)) => {
+                Batch::fill_mapped(
+                    [seeds, offsets],
+                    simd,
+                    &words[rows],
+                    #[inline(always)]
+                    |hashes| table.locate(hashes),
+                );
+            }
+            Some(Words::Integers(words)) => {
+                Batch::fill_mapped(
+                    [seeds, offsets],
+                    simd,
+                    &words[rows],
+                    #[inline(always)]
+                    |words| table.locate(hashing.of_words(words, 8)),
+                );
+            }
+            None => {
+                simd.run(HashKeys { keys: self.keys, hashing, rows, nulls: self.nulls, hashes: seeds })?;
+                seeds.split(
+                    simd,
+                    offsets,
+                    #[inline(always)]
+                    |hashes| table.locate(hashes),
+                );
+            }
+        }
         Ok(())
     }
 }

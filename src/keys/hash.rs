@@ -33,7 +33,7 @@ impl Hashing {
 
 /// The SplitMix64 finaliser: a bijection in which every input bit reaches every output bit.
 #[inline(always)]
-pub(crate) fn mix<V: Vector>(words: V) -> V {
+pub(super) fn mix<V: Vector>(words: V) -> V {
     words.xor_shift(30).times(0xbf58_476d_1ce4_e5b9).xor_shift(27).times(0x94d0_49bb_1331_11eb).xor_shift(31)
 }
 

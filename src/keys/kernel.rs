@@ -31,26 +31,23 @@ pub(crate) struct HashKeys<'a> {
     pub hashes: &'a mut Batch,
 }
 
-impl HashKeys<'_> {
-    /// Runs inside another kernel. The commonest keys, 64-bit words, are hashed without a call.
+/// The commonest keys: 64-bit words that can be hashed straight from their column.
+pub(crate) enum Words<'a> {
+    Hashes(&'a [[u8; 8]]),
+    Integers(&'a [[u8; 8]]),
+}
+
+impl<'a> Keys<'a> {
     #[inline(always)]
-    pub fn run_within<S: Simd>(self, simd: S) -> Result<()> {
-        let Values::Packed {
-            encoding: encoding @ (Encoding::Hash | Encoding::Integer { width: 8, .. }), bytes, ..
-        } = self.keys.values
-        else {
-            return simd.run(self);
-        };
-        if !self.keys.reads_straight(self.nulls) {
-            return simd.run(self);
+    pub(crate) fn words(&self, nulls: Nulls) -> Option<Words<'a>> {
+        match self.values {
+            _ if !self.reads_straight(nulls) => None,
+            Values::Packed { encoding: Encoding::Hash, bytes, .. } => Some(Words::Hashes(bytes.as_chunks().0)),
+            Values::Packed { encoding: Encoding::Integer { width: 8, .. }, bytes, .. } => {
+                Some(Words::Integers(bytes.as_chunks().0))
+            }
+            _ => None,
         }
-        let words = &bytes.as_chunks().0[self.rows];
-        match (encoding, self.hashing) {
-            (Encoding::Hash, _) => self.hashes.fill_mapped(simd, words, |hashes| hashes),
-            (_, Hashing::Native) => self.hashes.fill_mapped(simd, words, inlined!(mix)),
-            (_, Hashing::Parquet) => self.hashes.fill_mapped(simd, words, inlined!(xxh64::of_eight_bytes)),
-        }
-        Ok(())
     }
 }
 
@@ -60,6 +57,16 @@ impl Kernel for HashKeys<'_> {
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Result<()> {
         let Self { keys, hashing, rows, nulls, hashes } = self;
+        if let Some(Words::Integers(words)) = keys.words(nulls) {
+            Batch::fill_mapped(
+                [hashes],
+                simd,
+                &words[rows],
+                #[inline(always)]
+                |words| [hashing.of_words(words, 8)],
+            );
+            return Ok(());
+        }
         if keys.reads_straight(nulls) {
             return hash_values(simd, &keys.values, hashing, rows, hashes);
         }
@@ -190,14 +197,15 @@ fn hash_delimited<S: Simd, const WIDTH: usize>(
     hashes: &mut Batch,
 ) -> bool {
     let len = bytes.len() as u64;
-    let bounds = || {
-        let pairs = rows.clone().pick(offsets).zip(rows.clone().pick(&offsets[1..]));
-        pairs.map(|(start, end)| (widen(*start), widen(*end)))
-    };
     let clamped = |(start, end): (u64, u64)| {
         let end = end.min(len) as usize;
         &bytes[(start as usize).min(end)..end]
     };
-    hash_strings(simd, hashing, bounds().map(clamped), hashes);
-    bounds().fold(true, |sound, (start, end)| sound & (start <= end) & (end <= len))
+    hash_strings(simd, hashing, bounds(offsets, &widen, rows.clone()).map(clamped), hashes);
+    bounds(offsets, &widen, rows).fold(true, |sound, (start, end)| sound & (start <= end) & (end <= len))
+}
+
+#[inline(always)]
+fn bounds<T: Copy>(offsets: &[T], widen: impl Fn(T) -> u64, rows: impl Rows) -> impl Iterator<Item = (u64, u64)> {
+    rows.clone().pick(offsets).zip(rows.pick(&offsets[1..])).map(move |(start, end)| (widen(*start), widen(*end)))
 }

@@ -7,7 +7,8 @@ use super::{Dictionary, Keys, Nulls, Values};
 use crate::Result;
 use crate::bits::{self, low_bits};
 use crate::error::ensure;
-use crate::simd::Batch;
+use crate::memory::CACHE_LINE;
+use crate::simd::{Batch, prefetch};
 
 /// Positions in a column of values: a range, which compilers vectorise, or a list.
 pub(super) trait Rows: Clone {
@@ -95,6 +96,19 @@ impl Keys<'_> {
             }
             (Values::Packed { width: 8, bytes, .. }, None) => scan(bytes, keys, |v| special(f64::from_le_bytes(v))),
             _ => low_bits(keys.len()),
+        }
+    }
+
+    /// Starts fetching where these keys would lie, also past the end, where the caller's next batch often does.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, keys: Range<usize>) {
+        let (start, width) = match (self.values, self.dictionary) {
+            (_, Some(dictionary)) => (dictionary.indices.as_ptr(), dictionary.width.into()),
+            (Values::Packed { width: width @ ..=32, bytes, .. }, _) => (bytes.as_ptr(), width),
+            _ => return,
+        };
+        for offset in (keys.start * width..keys.end * width).step_by(CACHE_LINE) {
+            prefetch(start.wrapping_add(offset));
         }
     }
 

@@ -69,6 +69,18 @@ impl Batch {
         self.pad(len);
     }
 
+    /// Replaces the contents with those of at most `CAPACITY` words that pass a test, without a branch on it.
+    #[inline(always)]
+    pub fn fill_filtered(&mut self, words: &[u64], keep: impl Fn(u64) -> bool) {
+        assert!(words.len() <= Self::CAPACITY);
+        let mut len = 0;
+        for &word in words {
+            self.words[len % Self::CAPACITY].write(word);
+            len += usize::from(keep(word));
+        }
+        self.pad(len);
+    }
+
     /// Fills two batches in one pass. The padding repeats the first pair.
     #[inline(always)]
     pub fn fill_both(&mut self, other: &mut Self, pairs: impl Iterator<Item = (u64, u64)>) {
@@ -101,20 +113,31 @@ impl Batch {
         self.len = len;
     }
 
-    /// Replaces the contents with `map` of the little-endian `words`.
+    /// Fills each of some batches with one result of `map` of the little-endian `words`.
     #[inline(always)]
-    pub fn fill_mapped<S: Simd>(&mut self, simd: S, words: &[[u8; 8]], map: impl Fn(S::Full) -> S::Full) {
+    pub fn fill_mapped<S: Simd, const N: usize>(
+        mut batches: [&mut Self; N],
+        simd: S,
+        words: &[[u8; 8]],
+        map: impl Fn(S::Full) -> [S::Full; N],
+    ) {
+        assert!(words.len() <= Self::CAPACITY);
         let (whole, rest) = words.as_flattened().as_chunks();
-        let groups = &mut self.words.as_chunks_mut::<LANES>().0[..words.len().div_ceil(LANES)];
-        for (group, bytes) in groups.iter_mut().zip(whole) {
+        for (group, bytes) in whole.iter().enumerate() {
+            Self::store_each::<S, N>(&mut batches, group, map(simd.load(bytes)));
+        }
+        if !rest.is_empty() {
+            Self::store_each::<S, N>(&mut batches, whole.len(), map(simd.load_partial(rest)));
+        }
+        batches.into_iter().for_each(|batch| batch.len = words.len());
+    }
+
+    #[inline(always)]
+    fn store_each<S: Simd, const N: usize>(batches: &mut [&mut Self; N], group: usize, vectors: [S::Full; N]) {
+        for (batch, vector) in batches.iter_mut().zip(&vectors) {
             // SAFETY: a group is as wide as a full vector.
-            unsafe { map(simd.load(bytes)).store(group.as_mut_ptr().cast()) }
+            unsafe { vector.store(batch.words.as_chunks_mut::<LANES>().0[group].as_mut_ptr().cast()) }
         }
-        if let Some(last) = groups.get_mut(whole.len()) {
-            // SAFETY: as above.
-            unsafe { map(simd.load_partial(rest)).store(last.as_mut_ptr().cast()) }
-        }
-        self.len = words.len();
     }
 
     /// Replaces each vector with `map` of it.
@@ -128,12 +151,12 @@ impl Batch {
 
     /// Replaces each vector with the first result of `map`, and fills `other` with the second.
     #[inline(always)]
-    pub fn split<S: Simd>(&mut self, simd: S, other: &mut Self, map: impl Fn(S::Full) -> (S::Full, S::Full)) {
+    pub fn split<S: Simd>(&mut self, simd: S, other: &mut Self, map: impl Fn(S::Full) -> [S::Full; 2]) {
         let groups = &mut self.words.as_chunks_mut::<LANES>().0[..self.len.div_ceil(LANES)];
         for (group, other_group) in groups.iter_mut().zip(other.words.as_chunks_mut::<LANES>().0) {
             // SAFETY: groups up to `len` are initialised, and each is as wide as a full vector.
             unsafe {
-                let (first, second) = map(simd.load(&*group.as_ptr().cast()));
+                let [first, second] = map(simd.load(&*group.as_ptr().cast()));
                 first.store(group.as_mut_ptr().cast());
                 second.store(other_group.as_mut_ptr().cast());
             }

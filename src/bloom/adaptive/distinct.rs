@@ -124,6 +124,9 @@ impl DistinctHashes {
 
 impl Log {
     fn grow(&mut self, entries: usize) -> Result<()> {
+        // Small pages cost more in faults than everything else together, so a chunk is whole huge pages once it can be.
+        let a_page = memory::HUGE_PAGE / size_of::<u64>();
+        let entries = if entries > a_page * 5 / 8 { (entries / a_page).max(1) * a_page } else { entries };
         memory::reserve(&mut self.chunks, 1)?;
         self.chunks.push(AlignedBytes::zeroed(entries * size_of::<u64>())?);
         self.room = entries;

@@ -6,12 +6,12 @@ use zerocopy::FromBytes;
 
 use crate::bloom::Layout;
 use crate::memory::AlignedBytes;
-use crate::simd::{Group, Kernel, LANES, Simd, Vector, prefetch};
+use crate::simd::{Batch, Group, Kernel, LANES, Simd, Vector, prefetch};
 use crate::{Backend, Result};
 
 /// The table doubles at this many hashes a bucket. With the old table still there, that is 32 bytes a hash.
 const MAX_LOAD: usize = 6;
-const PREFETCH_DISTANCE: usize = 32;
+const PREFETCH_ABOVE: usize = 1 << 20;
 
 /// Buckets fill from the front, and a full one spills into the next. Zero marks a free slot.
 pub(super) struct HashSet {
@@ -46,34 +46,46 @@ impl HashSet {
             let buckets = AlignedBytes::zeroed(count.div_ceil(MAX_LOAD) * size_of::<Group>())?;
             // The same multiplier keeps the hashes in order, so that the new table is written front to back.
             let mut grown = Self { buckets: Some(buckets), stored: 0, ..*self };
-            self.for_each(|hashes| grown.insert(backend, hashes))?;
+            self.for_each(|hashes| {
+                backend.run(Insert { set: &mut grown, hashes });
+                Ok(())
+            })?;
             *self = grown;
         }
         Ok(())
     }
 
-    pub fn insert(&mut self, backend: Backend, mut hashes: &[u64]) -> Result<()> {
-        while !hashes.is_empty() {
-            if self.stored == self.capacity() {
-                self.reserve(backend, (2 * self.stored).max(1))?;
+    pub fn insert(&mut self, backend: Backend, hashes: &[u64]) -> Result<()> {
+        let mut unseen = Batch::new();
+        for hashes in hashes.chunks(Batch::CAPACITY) {
+            self.has_zero |= backend.run(Screen { set: self, hashes, unseen: &mut unseen });
+            let mut unseen = unseen.words();
+            while !unseen.is_empty() {
+                if self.stored == self.capacity() {
+                    self.reserve(backend, (2 * self.stored).max(1))?;
+                }
+                let count = (self.capacity() - self.stored).min(unseen.len());
+                backend.run(Insert { set: self, hashes: &unseen[..count] });
+                unseen = &unseen[count..];
             }
-            hashes = &hashes[backend.run(Insert { set: self, hashes })..];
         }
         Ok(())
     }
 
     /// Calls `each` with all the hashes, some hundreds at a time.
     pub fn for_each(&self, mut each: impl FnMut(&[u64]) -> Result<()>) -> Result<()> {
-        const STEP: usize = 64;
         if self.has_zero {
             each(&[0])?;
         }
-        let mut packed = [0; STEP * LANES];
-        for buckets in self.buckets.iter().flat_map(|bytes| groups(bytes).chunks(STEP)) {
+        let mut packed = [0; Batch::CAPACITY];
+        for buckets in self.buckets.iter().flat_map(|bytes| groups(bytes).chunks(Batch::CAPACITY / LANES)) {
+            // Across the buckets, since a table that took one bucket's hashes in a row would wait on each store.
             let mut count = 0;
-            for bucket in buckets {
-                packed[count..][..LANES].copy_from_slice(bucket);
-                count += bucket.iter().filter(|&&hash| hash != 0).count();
+            for lane in 0..LANES {
+                for bucket in buckets {
+                    packed[count % Batch::CAPACITY] = bucket[lane];
+                    count += usize::from(bucket[lane] != 0);
+                }
             }
             each(&packed[..count])?;
         }
@@ -85,46 +97,80 @@ fn groups(bytes: &[u8]) -> &[Group] {
     <[Group]>::ref_from_bytes(bytes).expect("buckets are whole and aligned")
 }
 
-/// Inserts until the table is at capacity, and returns how many hashes it took.
+/// For each lane, a vector that has only that lane set.
+static ONLY_LANE: [Group; LANES] = {
+    let mut masks = [[0; LANES]; LANES];
+    let mut lane = 0;
+    while lane < LANES {
+        masks[lane][lane] = u64::MAX;
+        lane += 1;
+    }
+    masks
+};
+
+/// Inserts hashes, which fit the table's capacity even if all are new.
 struct Insert<'a> {
     set: &'a mut HashSet,
     hashes: &'a [u64],
 }
 
 impl Kernel for Insert<'_> {
-    type Output = usize;
+    type Output = ();
 
     #[inline(always)]
-    fn run<S: Simd>(self, simd: S) -> usize {
+    fn run<S: Simd>(self, simd: S) {
         let Self { set, hashes } = self;
-        let (capacity, multiplier, mut stored) = (set.capacity(), set.multiplier, set.stored);
-        let bytes = set.buckets.as_mut().expect("room was reserved");
-        let buckets = <[Group]>::mut_from_bytes(bytes).expect("buckets are whole and aligned");
-        let (first, bucket_count) = (buckets.as_ptr(), buckets.len());
-        let home = |hash: u64| Layout::block_of(hash.wrapping_mul(multiplier), bucket_count);
-
-        let (mut taken, mut discarded) = (0, 0);
-        while taken < hashes.len() && stored < capacity {
-            if let Some(&later) = hashes.get(taken + PREFETCH_DISTANCE) {
-                prefetch(first.wrapping_add(home(later)).cast());
-            }
-            let (hash, mut number) = (hashes[taken], home(hashes[taken]));
+        let (multiplier, mut stored) = (set.multiplier, set.stored);
+        let buckets = set.buckets.as_mut().expect("room was reserved").as_chunks_mut().0;
+        for &hash in hashes {
+            let mut number = home(hash, multiplier, buckets.len());
             loop {
-                let slots = simd.load_group(&buckets[number]);
-                let (equal, free) = (slots.equal_lanes(simd.splat(hash)), slots.equal_lanes(simd.splat(0)));
-                if equal | free != 0 {
-                    // New and repeated hashes mix freely, so a repeat is written aside instead of branched around.
-                    let slot = &mut buckets[number][free.trailing_zeros() as usize % LANES];
-                    *std::hint::select_unpredictable(equal == 0, slot, &mut discarded) = hash;
-                    stored += usize::from(equal == 0);
+                let slots = simd.load(&buckets[number]);
+                if slots.equal_lanes(simd.splat(hash)) != 0 {
                     break;
                 }
-                number = if number + 1 == bucket_count { 0 } else { number + 1 };
+                // The whole bucket is stored: were the address to wait for the comparison, so would every later load.
+                if let Some(lane) = ONLY_LANE.get(slots.equal_lanes(simd.splat(0)).trailing_zeros() as usize) {
+                    simd.store(slots | (simd.splat(hash) & simd.load_group(lane)), &mut buckets[number]);
+                    stored += 1;
+                    break;
+                }
+                number = if number + 1 == buckets.len() { 0 } else { number + 1 };
             }
-            taken += 1;
         }
-        set.has_zero |= hashes[..taken].iter().fold(false, |found, &hash| found | (hash == 0));
         set.stored = stored;
-        taken
     }
+}
+
+/// Keeps the hashes that are not in their home bucket. New and repeated ones mix freely, so it has no branch on that.
+struct Screen<'a> {
+    set: &'a HashSet,
+    hashes: &'a [u64],
+    unseen: &'a mut Batch,
+}
+
+impl Kernel for Screen<'_> {
+    /// Whether any hash is zero.
+    type Output = bool;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) -> bool {
+        let Self { set, hashes, unseen } = self;
+        let buckets: &[[u8; 64]] = set.buckets.as_ref().map_or(&[[0; 64]], |bytes| bytes.as_chunks().0);
+        let bucket_of = |hash| &buckets[home(hash, set.multiplier, buckets.len())];
+        if size_of_val(buckets) > PREFETCH_ABOVE {
+            hashes.iter().for_each(|&hash| prefetch(bucket_of(hash).as_ptr()));
+        }
+        unseen.fill_filtered(
+            hashes,
+            #[inline(always)]
+            |hash| simd.load(bucket_of(hash)).equal_lanes(simd.splat(hash)) == 0,
+        );
+        hashes.iter().fold(false, |found, &hash| found | (hash == 0))
+    }
+}
+
+#[inline(always)]
+fn home(hash: u64, multiplier: u64, bucket_count: usize) -> usize {
+    Layout::block_of(hash.wrapping_mul(multiplier), bucket_count)
 }

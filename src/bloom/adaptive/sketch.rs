@@ -1,8 +1,7 @@
 //! A HyperLogLog sketch: an estimate of how many distinct hashes there are that depends only on their set.
 
-use crate::keys::mix;
 use crate::memory::AlignedBytes;
-use crate::simd::{Batch, Kernel, Simd, inlined};
+use crate::simd::{Batch, Kernel, Simd};
 use crate::{Backend, Result};
 
 /// The standard error is 1.04 / sqrt(REGISTERS): 0.57%.
@@ -54,15 +53,20 @@ impl Kernel for Insert<'_> {
     type Output = ();
 
     #[inline(always)]
-    fn run<S: Simd>(self, simd: S) {
-        let mut mixed = Batch::new();
+    fn run<S: Simd>(self, _: S) {
+        // Two loops, so that the first is vectorised.
+        let mut updates = Batch::new();
         for hashes in self.hashes.chunks(Batch::CAPACITY) {
-            // Mixed again, because a host that partitions by hash leaves some bits the same in all of them.
-            mixed.fill_mapped(simd, zerocopy::transmute_ref!(hashes), inlined!(mix));
-            for &hash in mixed.words() {
-                let rank = (hash | 1 << (64 - MAX_RANK)).leading_zeros() as u8 + 1;
-                let register = &mut self.ranks[hash as usize % REGISTERS];
-                *register = rank.max(*register);
+            updates.fill(hashes.iter().map(|&hash| {
+                // Multiplied, because a host that partitions by hash leaves some bits the same in all of them. The rank
+                // can use the top bits as they are: the filter itself needs those to be good.
+                let register = hash.wrapping_mul(0xd6e8_feb8_6659_fd93) >> (64 - REGISTERS.ilog2());
+                register | u64::from((hash | 1 << (64 - MAX_RANK)).leading_zeros() + 1) << 16
+            }));
+            let updates: &[[u16; 4]] = zerocopy::transmute_ref!(updates.words());
+            for &[register, rank, ..] in updates {
+                let register = &mut self.ranks[usize::from(register) % REGISTERS];
+                *register = (rank as u8).max(*register);
             }
         }
     }
