@@ -245,7 +245,7 @@ impl<B: Block> Walk<'_, B> {
                     |hashes| table.locate(hashes),
                 );
             }
-            Some(Words::Integers(words)) => {
+            Some(Words::Integers(words)) if S::MULTIPLIES_NATIVELY => {
                 Batch::fill_mapped(
                     [seeds, offsets],
                     simd,
@@ -254,7 +254,7 @@ impl<B: Block> Walk<'_, B> {
                     |words| table.locate(hashing.of_words(words, 8)),
                 );
             }
-            None => {
+            _ => {
                 simd.run(HashKeys { keys: self.keys, hashing, rows, nulls: self.nulls, hashes: seeds })?;
                 seeds.split(
                     simd,

@@ -38,6 +38,8 @@ unsafe impl Simd for Avx512 {
     type Full = Zmm;
     type Half = Ymm;
 
+    const MULTIPLIES_NATIVELY: bool = true;
+
     #[inline(always)]
     fn run<K: Kernel>(self, kernel: K) -> K::Output {
         #[inline(never)]

@@ -44,6 +44,10 @@ pub(crate) unsafe trait Simd: Copy {
     /// Eight 32-bit lanes.
     type Half: Vector;
 
+    /// Whether a multiply of full vectors is one instruction. Where it is many, long chains of them stall, and are
+    /// better cut into several loops.
+    const MULTIPLIES_NATIVELY: bool = false;
+
     /// Runs a kernel in a function of its own, compiled for this instruction set.
     fn run<K: Kernel>(self, kernel: K) -> K::Output;
 
