@@ -123,7 +123,8 @@ fn a_failed_addition_poisons_the_writer() {
     let parquet = BloomFilter::with_block_count(Layout::Parquet, 1).unwrap();
     let mut poisoned = BloomFilter::with_block_count(Layout::CacheLine, 1).unwrap();
     poisoned.poison();
-    let failures: [&dyn Fn(&mut SegmentWriter) -> skipstone::Result<()>; 7] = [
+    type Addition<'a> = &'a dyn Fn(&mut SegmentWriter) -> skipstone::Result<()>;
+    let failures: [Addition; 7] = [
         &|writer| writer.add_keys("id", 0, &[5][..].into(), 0.01),
         &|writer| writer.add_keys("id", 0, &[5.0][..].into(), 0.01),
         &|writer| writer.add_keys("other", 3, &[5][..].into(), 0.01),

@@ -134,7 +134,8 @@ impl Storage {
             (.., TIMESTAMP_MILLIS) => ColumnType::Integer(Unit::Timestamp(3)),
             (.., TIMESTAMP_MICROS) => ColumnType::Integer(Unit::Timestamp(6)),
             (Type::INT32 | Type::INT64, ..) => ColumnType::Integer(Unit::Plain),
-            _ => ColumnType::Bytes,
+            (.., UTF8 | ENUM | JSON) => ColumnType::Bytes,
+            _ => ColumnType::Binary,
         };
         let width = match physical {
             Type::BOOLEAN => Some(1),

@@ -17,8 +17,10 @@ pub enum ColumnType {
     Integer(Unit),
     /// Floats, and their width in bytes if it is known.
     Float(Option<u8>),
-    /// Text or binary values.
+    /// Text, or a host's byte strings.
     Bytes,
+    /// Binary values, which people also write with `\x` escapes or as UUIDs.
+    Binary,
     /// Sixteen bytes, in the order of the text.
     Uuid,
     /// Parquet's INT96 timestamps. Their keys are microseconds, since engines disagree on the last three digits.
@@ -45,7 +47,7 @@ impl ColumnType {
             Self::Integer(unit) => (Domain::Integer, unit),
             Self::Int96 => (Domain::Integer, Unit::Timestamp(6)),
             Self::Float(_) => (Domain::Float, Unit::Plain),
-            Self::Bytes | Self::Uuid => (Domain::Bytes, Unit::Plain),
+            Self::Bytes | Self::Binary | Self::Uuid => (Domain::Bytes, Unit::Plain),
         };
         Some(KeyClass::new(domain, unit))
     }
@@ -55,6 +57,7 @@ impl ColumnType {
         let [domain, unit, scale] = KeyClass::encode(self.class());
         let variant = match self {
             Self::Boolean | Self::Uuid | Self::Int96 => 1,
+            Self::Binary => 2,
             Self::Float(width) => width.unwrap_or(0),
             _ => 0,
         };
@@ -64,7 +67,10 @@ impl ColumnType {
     pub(crate) fn from_code(code: [u8; 4]) -> Option<Self> {
         let plain = KeyClass::decode([code[0], code[1], code[2]]).and_then(Self::of_class).ok()?;
         let floats = [2, 4, 8].map(|width| Self::Float(Some(width)));
-        [plain, Self::Boolean, Self::Uuid, Self::Int96].into_iter().chain(floats).find(|known| known.code() == code)
+        [plain, Self::Boolean, Self::Binary, Self::Uuid, Self::Int96]
+            .into_iter()
+            .chain(floats)
+            .find(|known| known.code() == code)
     }
 }
 
@@ -77,6 +83,7 @@ impl fmt::Display for ColumnType {
             Self::Float(None) => formatter.write_str("float"),
             Self::Float(Some(width)) => write!(formatter, "float{}", u32::from(*width) * 8),
             Self::Bytes => formatter.write_str("string"),
+            Self::Binary => formatter.write_str("binary"),
             Self::Uuid => formatter.write_str("uuid"),
             Self::Int96 => formatter.write_str("timestamp"),
         }

@@ -6,6 +6,7 @@ use arrow_buffer::i256;
 use half::f16;
 
 use super::ColumnType;
+use super::binary::{parse_escapes, parse_hex, parse_uuid};
 use super::moment::{NANOS_A_DAY, parse_time, parse_timestamp};
 use super::number::Exact;
 use crate::error::fail;
@@ -76,7 +77,7 @@ impl Literal {
                 Some(Scalar::Float(float)) if float.fract() == 0.0 => Self::Number(format!("{float:.0}")),
                 Some(Scalar::Float(float)) => Self::Number(format!("{float:e}")),
                 Some(Scalar::Bytes(bytes)) => match (column_type, bytes.len()) {
-                    (ColumnType::Bytes, _) | (ColumnType::Uuid, 16) => Self::Bytes(bytes.to_vec()),
+                    (ColumnType::Bytes | ColumnType::Binary, _) | (ColumnType::Uuid, 16) => Self::Bytes(bytes.to_vec()),
                     _ => Self::Text(String::from_utf8_lossy(bytes).into_owned()),
                 },
             })
@@ -107,9 +108,7 @@ impl Literal {
         let integer = match (column_type, self) {
             (_, Self::Null) => None,
             (ColumnType::Hashes, _) => return None,
-            (ColumnType::Bytes | ColumnType::Uuid, _) => {
-                return self.bytes(column_type).map(|bytes| keys.push(Value::Bytes(bytes)));
-            }
+            (ColumnType::Bytes | ColumnType::Binary | ColumnType::Uuid, _) => return self.bytes(column_type, keys),
             (ColumnType::Float(width), _) => return self.floats(width, keys),
             (ColumnType::Boolean, _) => Some(i32::from(self.boolean()?).into()),
             (ColumnType::Int96, _) => Some((self.timestamp()?.div_euclid(1000) as i64).into()),
@@ -161,16 +160,25 @@ impl Literal {
         }
     }
 
-    fn bytes(&self, column_type: ColumnType) -> Option<Vec<u8>> {
-        match (self, column_type) {
-            (Self::Bytes(bytes), _) => Some(bytes.clone()),
-            (Self::Text(text), ColumnType::Uuid) => {
-                let digits = text.trim().trim_start_matches('{').trim_end_matches('}').replace('-', "");
-                Self::from_hex(&digits).filter(|_| digits.len() == 32)?.bytes(column_type)
-            }
-            (Self::Text(text), _) => Some(text.as_bytes().to_vec()),
-            _ => None,
-        }
+    /// Text that could spell a binary value in several ways stands for each of them.
+    fn bytes(&self, column_type: ColumnType, keys: &mut Vec<Value>) -> Option<()> {
+        let readings = match (self, column_type) {
+            (Self::Bytes(bytes), _) => vec![bytes.clone()],
+            (Self::Text(text), ColumnType::Uuid) => vec![parse_uuid(text)?],
+            (Self::Text(text), ColumnType::Binary) => [
+                Some(text.clone().into()),
+                parse_uuid(text),
+                parse_escapes(text),
+                text.strip_prefix("\\x").and_then(parse_hex),
+            ]
+            .into_iter()
+            .flatten()
+            .collect(),
+            (Self::Text(text), _) => vec![text.clone().into()],
+            _ => return None,
+        };
+        keys.extend(readings.into_iter().map(Value::Bytes));
+        Some(())
     }
 
     /// Engines round to a narrow float directly or by way of a double, and the two can differ: both count.
@@ -186,9 +194,7 @@ impl Literal {
 
     /// The bytes that pairs of hexadecimal digits spell.
     pub fn from_hex(digits: &str) -> Option<Self> {
-        let (pairs, []) = digits.as_bytes().as_chunks::<2>() else { return None };
-        let digit = |byte: u8| char::from(byte).to_digit(16).map(|digit| digit as u8);
-        pairs.iter().map(|&[high, low]| Some(digit(high)? << 4 | digit(low)?)).collect::<Option<_>>().map(Self::Bytes)
+        parse_hex(digits).map(Self::Bytes)
     }
 
     fn misfit(&self, column: &str, column_type: ColumnType) -> Error {
@@ -196,6 +202,7 @@ impl Literal {
             ColumnType::Hashes => "only ready hashes can be looked up in it",
             ColumnType::Boolean => "write TRUE or FALSE",
             ColumnType::Bytes => "put text in single quotes",
+            ColumnType::Binary => "write it as in X'FF00'",
             ColumnType::Uuid => "write 32 hexadecimal digits in single quotes",
             ColumnType::Integer(Unit::Date) => "write the year first, as in '2026-01-31'",
             ColumnType::Integer(Unit::Time(_)) => "write it as in '14:30:00'",

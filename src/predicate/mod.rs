@@ -1,5 +1,6 @@
 //! What a query asks for, and which zones may hold it.
 
+mod binary;
 mod column;
 mod literal;
 mod moment;

@@ -12,6 +12,8 @@ import pyarrow.parquet as pq
 import pytest
 from program import kept_zones, quoted, rows, run
 
+connection = duckdb.connect(config={"arrow_lossless_conversion": True})
+
 GROUP_ROWS = 2048
 GROUPS = 4
 
@@ -33,20 +35,16 @@ COLUMNS = {
     "wide": "(n / 4 - 50)::DECIMAL(30, 4)",
     "id": "md5(n::VARCHAR)::UUID",
 }
-# DuckDB's probe hashes its own form of these types, which need not be what the file stores.
-NOT_COMPARED = {"cents", "wide", "id"}
 SELECT = ", ".join(f"{expression} AS {name}" for name, expression in COLUMNS.items())
 QUERY = f"SELECT {SELECT} FROM (SELECT r % 80 * 5 + r // {GROUP_ROWS} AS n FROM range({GROUPS * GROUP_ROWS}) t(r))"
 
 
 def table() -> pa.Table:
-    connection = duckdb.connect()
-    connection.sql("SET arrow_lossless_conversion = true")
     return connection.sql(QUERY).to_arrow_table()
 
 
 def by_duckdb(path: Path) -> None:
-    duckdb.sql(f"COPY ({QUERY}) TO {quoted(path)} (ROW_GROUP_SIZE {GROUP_ROWS})")
+    connection.sql(f"COPY ({QUERY}) TO {quoted(path)} (ROW_GROUP_SIZE {GROUP_ROWS})")
 
 
 def by_pyarrow(path: Path) -> None:
@@ -67,20 +65,30 @@ def by_skipstone(path: Path) -> None:
 
 def excluded_by_duckdb(path: Path, column: str, value: str) -> list[bool]:
     probe = f"parquet_bloom_probe({quoted(path)}, {quoted(column)}, {quoted(value)})"
-    return [row[0] for row in duckdb.sql(f"SELECT bloom_filter_excludes FROM {probe} ORDER BY row_group_id").fetchall()]
+    return [
+        row[0] for row in connection.sql(f"SELECT bloom_filter_excludes FROM {probe} ORDER BY row_group_id").fetchall()
+    ]
 
 
 @pytest.mark.parametrize("write", [by_duckdb, by_pyarrow, by_the_parquet_crate, by_skipstone])
 def test_probes_agree_with_duckdb_and_with_the_rows(tmp_path: Path, write: Callable[[Path], None]) -> None:
     path = tmp_path / "file.parquet"
     write(path)
-    assert len(rows("bloom", "list", path)) == GROUPS * len(COLUMNS)
-    for column, expression in COLUMNS.items():
+    leaves = {leaf.path: leaf for leaf in pq.ParquetFile(path).schema}
+    # DuckDB neither writes nor probes the filter of a fixed-length decimal, and knows a UUID only by its annotation.
+    unknown_to_duckdb = {
+        name
+        for name, leaf in leaves.items()
+        if leaf.physical_type == "FIXED_LEN_BYTE_ARRAY" and leaf.logical_type.type != "UUID"
+    }
+    columns = {name: sql for name, sql in COLUMNS.items() if write != by_duckdb or name not in unknown_to_duckdb}
+    assert len(rows("bloom", "list", path)) == GROUPS * len(columns)
+    for column, expression in columns.items():
         absent = 0
-        for n, value in duckdb.sql(f"SELECT n, ({expression})::VARCHAR FROM range(0, 400, 37) t(n)").fetchall():
+        for n, value in connection.sql(f"SELECT n, ({expression})::VARCHAR FROM range(0, 400, 37) t(n)").fetchall():
             excluded = [row["verdict"] == "absent" for row in rows("bloom", "probe", path, column, value)]
             assert n % 5 == GROUPS or not excluded[n % 5], (column, value)
-            assert column in NOT_COMPARED or excluded == excluded_by_duckdb(path, column, value), (column, value)
+            assert column in unknown_to_duckdb or excluded == excluded_by_duckdb(path, column, value), (column, value)
             absent += sum(excluded)
         assert absent >= 30, column
 
@@ -88,7 +96,7 @@ def test_probes_agree_with_duckdb_and_with_the_rows(tmp_path: Path, write: Calla
 def read_by_every_engine(path: Path) -> list[Any]:
     context = datafusion.SessionContext(datafusion.SessionConfig().with_target_partitions(1))
     return [
-        duckdb.sql(f"FROM {quoted(path)}").to_arrow_table(),
+        connection.sql(f"FROM {quoted(path)}").to_arrow_table(),
         pq.read_table(path),
         polars.read_parquet(path).to_arrow(),
         context.read_parquet(str(path)).to_arrow_table(),
@@ -100,16 +108,18 @@ def test_every_engine_reads_the_same_rows_after_adding(tmp_path: Path, writer: s
     plain, filtered = tmp_path / "plain.parquet", tmp_path / "filtered.parquet"
     query = f"SELECT *, row_number() OVER () AS uniq, [text, NULL] AS tags, {{'city': text}} AS place FROM ({QUERY})"
     if writer == "duckdb":
-        duckdb.sql(f"COPY ({query}) TO {quoted(plain)} (ROW_GROUP_SIZE {GROUP_ROWS}, KV_METADATA {{owner: 'logs'}})")
+        connection.sql(
+            f"COPY ({query}) TO {quoted(plain)} (ROW_GROUP_SIZE {GROUP_ROWS}, KV_METADATA {{owner: 'logs'}})"
+        )
     elif writer == "pyarrow":
-        pq.write_table(duckdb.sql(query).to_arrow_table(), plain, row_group_size=GROUP_ROWS, write_page_index=True)
+        pq.write_table(connection.sql(query).to_arrow_table(), plain, row_group_size=GROUP_ROWS, write_page_index=True)
     else:
-        duckdb.sql(query).pl().write_parquet(plain, row_group_size=GROUP_ROWS)
+        connection.sql(query).pl().write_parquet(plain, row_group_size=GROUP_ROWS)
     run("bloom", "add", plain, "--columns", ",".join([*COLUMNS, "uniq", "tags", "place.city"]), "--output", filtered)
 
     assert read_by_every_engine(filtered) == read_by_every_engine(plain)
     for facts in ["* EXCLUDE (file_name) FROM parquet_kv_metadata", "stats_min, stats_max FROM parquet_metadata"]:
-        before, after = (duckdb.sql(f"SELECT {facts}({quoted(path)})").fetchall() for path in (plain, filtered))
+        before, after = (connection.sql(f"SELECT {facts}({quoted(path)})").fetchall() for path in (plain, filtered))
         assert before == after
     assert [row["verdict"] for row in rows("bloom", "probe", filtered, "tags", "é1")][:2] == ["absent", "maybe"]
     assert kept_zones(filtered, "uniq = 5000 AND place.city = 'éé2'") == {(str(filtered), 2)}
@@ -128,9 +138,9 @@ def test_duckdb_skips_with_added_filters(tmp_path: Path) -> None:
                 file.seek(chunk.dictionary_page_offset)
                 file.write(b"\xff" * chunk.total_compressed_size)
 
-    assert duckdb.sql(f"FROM {quoted(filtered)} WHERE id = {ids[70]}").fetchall() == [(ids[70],)]
+    assert connection.sql(f"FROM {quoted(filtered)} WHERE id = {ids[70]}").fetchall() == [(ids[70],)]
     with pytest.raises(duckdb.Error):
-        duckdb.sql(f"FROM {quoted(plain)} WHERE id = {ids[70]}").fetchall()
+        connection.sql(f"FROM {quoted(plain)} WHERE id = {ids[70]}").fetchall()
 
 
 def test_int96_values_are_found(tmp_path: Path) -> None:

@@ -119,7 +119,18 @@ fn strings_are_bytes() {
         ("x = 'az' x", "cannot read the predicate"),
         ("", "cannot read the predicate"),
     ]);
-    tables(BinaryArray::from_vec(vec![b"\xff\x00", b"\xff"])).keep(&[("x = X'FF00'", &[0])]);
+}
+
+#[test]
+fn binary_values_are_found_however_they_are_written() {
+    tables(BinaryArray::from_vec(vec![b"\xff\x00", b"a\xffb", b"text", &[0xab; 16]])).keep(&[
+        ("x = X'FF00'", &[0]),
+        (r"x = '\xFF\x00'", &[0]),
+        (r"x = '\xff00'", &[0]),
+        (r"x = 'a\xFFb'", &[1]),
+        ("x = 'text'", &[2]),
+        ("x = 'ABABABAB-ABAB-ABAB-ABAB-ABABABABABAB'", &[3]),
+    ]);
 }
 
 #[test]

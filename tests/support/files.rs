@@ -25,7 +25,8 @@ pub fn write(path: &Path, columns: Vec<(&str, ArrayRef)>, properties: WriterProp
 pub fn parquet_testing() -> Option<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data/parquet-testing");
     if !folder.is_dir() {
-        writeln!(std::io::stderr(), "skipped: ../shared/data/parquet-testing is absent").unwrap();
+        // Not `eprintln`, which the test harness would hide.
+        std::io::stderr().write_all(b"skipped: ../shared/data/parquet-testing is absent\n").unwrap();
     }
     folder.is_dir().then_some(folder)
 }

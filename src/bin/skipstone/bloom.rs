@@ -154,6 +154,7 @@ fn readings(value: &str, column_type: ColumnType) -> Vec<Literal> {
         (Some(text), _) => Some(Literal::Text(text.replace("''", "'"))),
         (None, digits) => digits.and_then(Literal::from_hex),
     };
-    let as_typed = (unquoted.is_none() || column_type == ColumnType::Bytes).then(|| value.into());
+    let as_typed =
+        (unquoted.is_none() || matches!(column_type, ColumnType::Bytes | ColumnType::Binary)).then(|| value.into());
     unquoted.into_iter().chain(as_typed).collect()
 }
