@@ -202,10 +202,12 @@ fn int96_timestamps_from_spark_are_found() {
     assert_eq!(reader(&path).parquet_schema().column(0).physical_type(), Type::INT96);
     let index = tempfile::tempdir().unwrap();
     let table = indexed(&path, &["a"], index.path());
-    let held = ["2024-01-01 20:34:56.123456", "2024-12-30T23:00:00", "9999-12-31 03:00:00", "+290000-12-30 23:00:00"];
+    let held = ["2024-01-01 20:34:56.123456", "2024-12-30T23:00:00", "9999-12-31 03:00:00"];
     for moment in held {
         assert_eq!(kept(&table, &Predicate::equals("a", moment)), [0], "{moment}");
     }
+    // In the year 290000, which Spark stored with an overflow.
+    assert_eq!(kept(&table, &Predicate::equals("a", Literal::Timestamp(9_089_380_393_200_000_000_000))), [0]);
     assert_eq!(kept(&table, &Predicate::equals("a", "2024-01-01 20:34:56.123457")), [0; 0]);
 }
 
