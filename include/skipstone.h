@@ -65,6 +65,36 @@ struct ArrowArray {
 #define SKS_PARQUET_HEADER_MAX 32
 
 /**
+ * Our own layout, and the default: any capacity, a bounded false rate, and any number of copies of a key.
+ */
+#define SKS_CUCKOO_NATIVE 0
+
+/**
+ * RedisBloom's layout, byte for byte, without those guarantees. Keys are byte strings.
+ */
+#define SKS_CUCKOO_REDIS 1
+
+/**
+ * As `expansion`: the filter never grows.
+ */
+#define SKS_CUCKOO_NO_GROWTH 4294967295
+
+/**
+ * The key was not added: it is null, or there was no room.
+ */
+#define SKS_CUCKOO_NOT_ADDED 0
+
+/**
+ * The key was added.
+ */
+#define SKS_CUCKOO_ADDED 1
+
+/**
+ * The key was not added, because it seems to be there. That may be a false answer, so do not delete it on this account.
+ */
+#define SKS_CUCKOO_PRESENT 2
+
+/**
  * `uint64_t` hashes that the caller computed. Every filter accepts them, so the caller vouches that a key always gets
  * the same hash, with all 64 bits well mixed.
  */
@@ -236,6 +266,18 @@ typedef struct sks_bloom sks_bloom;
  * A filter that is lent to several threads for inserts.
  */
 typedef struct sks_bloom_shared sks_bloom_shared;
+
+/**
+ * A cuckoo filter, which grows and from which keys can be deleted. Its bytes depend only on the sequence of
+ * operations, whatever the batching.
+ */
+typedef struct sks_cuckoo sks_cuckoo;
+
+/**
+ * Puts a filter together from the chunks of a dump, ours or RedisBloom's. There is no filter to ask until every byte
+ * has arrived.
+ */
+typedef struct sks_cuckoo_loader sks_cuckoo_loader;
 
 /**
  * A Parquet file whose footer has been read.
@@ -446,6 +488,107 @@ typedef struct {
 } sks_bloom_info;
 
 /**
+ * Options for sks_cuckoo_new. Where the layouts' defaults differ, RedisBloom's is in brackets.
+ */
+typedef struct {
+  /**
+   * `sizeof(sks_cuckoo_options)`.
+   */
+  size_t struct_size;
+  /**
+   * How many keys the filter holds before it grows. Default 1,024.
+   */
+  uint64_t capacity;
+  /**
+   * An insert that needs more memory than this is refused. Default, and at most, 64 GiB.
+   */
+  uint64_t max_bytes;
+  /**
+   * SKS_CUCKOO_NATIVE or SKS_CUCKOO_REDIS.
+   */
+  uint32_t layout;
+  /**
+   * Fingerprints in a bucket, from 1 to 255. Default 4 (2).
+   */
+  uint32_t bucket_size;
+  /**
+   * 8, 16 or 32. Default 16 (only 8).
+   */
+  uint32_t fingerprint_bits;
+  /**
+   * How many fingerprints one insert may move, from 1 to 65,535. Default 500 (20).
+   */
+  uint32_t max_kicks;
+  /**
+   * How many times larger each sub-filter is than the last, up to 32,768 and rounded up to a power of two, or
+   * SKS_CUCKOO_NO_GROWTH. Default 2 (1).
+   */
+  uint32_t expansion;
+  /**
+   * Must be zero.
+   */
+  uint32_t reserved;
+} sks_cuckoo_options;
+
+/**
+ * What sks_cuckoo_describe reports.
+ */
+typedef struct {
+  /**
+   * The caller sets it to `sizeof(sks_cuckoo_info)`.
+   */
+  size_t struct_size;
+  /**
+   * Adds less deletes.
+   */
+  uint64_t items;
+  /**
+   * Deletes since the last compaction.
+   */
+  uint64_t deletes;
+  /**
+   * The buckets of the first sub-filter.
+   */
+  uint64_t first_buckets;
+  /**
+   * As sks_cuckoo_byte_size.
+   */
+  uint64_t bytes;
+  /**
+   * As in sks_cuckoo_options.
+   */
+  uint64_t max_bytes;
+  /**
+   * The chance of "maybe" for an absent key is at most this, until the filter next grows.
+   */
+  double false_rate_bound;
+  /**
+   * How many sub-filters there are.
+   */
+  uint32_t sub_filters;
+  /**
+   * As in sks_cuckoo_options.
+   */
+  uint32_t layout;
+  /**
+   * As in sks_cuckoo_options.
+   */
+  uint32_t bucket_size;
+  /**
+   * As in sks_cuckoo_options.
+   */
+  uint32_t fingerprint_bits;
+  /**
+   * As in sks_cuckoo_options.
+   */
+  uint32_t max_kicks;
+  /**
+   * As in sks_cuckoo_options, after rounding.
+   */
+  uint32_t expansion;
+} sks_cuckoo_info;
+
+/**
  * What sks_parquet_list reports about one column chunk. All zeros if it has no filter.
  */
 typedef struct {
@@ -565,6 +708,11 @@ typedef struct {
  * A bug in Skipstone. Please report it.
  */
 #define SKS_ERR_INTERNAL 10
+
+/**
+ * A cuckoo filter had no room for a key.
+ */
+#define SKS_ERR_FULL 11
 
 #ifdef __cplusplus
 extern "C" {
@@ -887,6 +1035,244 @@ sks_status sks_bloom_insert_bytes(sks_bloom *bloom, const void *key, size_t size
 bool sks_bloom_may_contain_bytes(const sks_bloom *bloom, const void *key, size_t size);
 
 /**
+ * Makes an empty filter. `options` may be NULL.
+ *
+ * Ownership: free `*out` with sks_cuckoo_free. Threads: any.
+ */
+sks_status sks_cuckoo_new(const sks_cuckoo_options *options, sks_cuckoo **out, sks_error *error);
+
+/**
+ * Adds every key that is not null, also one that is there already. `done_bits` may be NULL; otherwise it gets
+ * `(keys->count + 7) / 8` bytes, with a set bit for each key that was added, whatever the status. A key for which there
+ * is no room changes nothing, and the others are still added: the status is then SKS_ERR_FULL.
+ *
+ * Ownership: everything is borrowed for the call. Threads: needs `cuckoo` to itself.
+ */
+sks_status sks_cuckoo_insert(sks_cuckoo *cuckoo, const sks_keys *keys, uint8_t *done_bits, sks_error *error);
+
+/**
+ * As sks_cuckoo_insert, but passes over the keys that seem to be there. `outcomes` gets one of SKS_CUCKOO_ADDED,
+ * SKS_CUCKOO_PRESENT and SKS_CUCKOO_NOT_ADDED for each key, whatever the status.
+ *
+ * Ownership: everything is borrowed for the call. Threads: needs `cuckoo` to itself.
+ */
+sks_status sks_cuckoo_insert_if_absent(sks_cuckoo *cuckoo, const sks_keys *keys, uint8_t *outcomes, sks_error *error);
+
+/**
+ * Deletes one copy of every key that is not null. `done_bits` may be NULL; otherwise it gets a set bit for each key
+ * that was found. Delete only keys that were added: any other may, at the false rate, remove the fingerprint of a key
+ * that was, which would then be called absent.
+ *
+ * Ownership: everything is borrowed for the call. Threads: needs `cuckoo` to itself.
+ */
+sks_status sks_cuckoo_delete(sks_cuckoo *cuckoo, const sks_keys *keys, uint8_t *done_bits, sks_error *error);
+
+/**
+ * Writes `(keys->count + 7) / 8` bytes: a bit per key, lowest first, set if the key may be present and clear if it is
+ * absent or null. On failure every key's bit is set. Allocates nothing.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any, while none changes `cuckoo`.
+ */
+sks_status sks_cuckoo_probe(const sks_cuckoo *cuckoo, const sks_keys *keys, uint8_t *maybe_bits, sks_error *error);
+
+/**
+ * Writes how often each key may have been added, less its deletes: never too few, and 0 for a null. On failure every
+ * count is UINT64_MAX.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any, while none changes `cuckoo`.
+ */
+sks_status sks_cuckoo_count(const sks_cuckoo *cuckoo, const sks_keys *keys, uint64_t *counts, sks_error *error);
+
+/**
+ * Gives back the memory that deletes have freed. Deletes do so by themselves, but leave more room.
+ *
+ * Ownership: `cuckoo` is borrowed for the call. Threads: needs `cuckoo` to itself.
+ */
+sks_status sks_cuckoo_compact(sks_cuckoo *cuckoo, sks_error *error);
+
+/**
+ * Fills in `info`, whose `struct_size` the caller has set.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any, while none changes `cuckoo`.
+ */
+sks_status sks_cuckoo_describe(const sks_cuckoo *cuckoo, sks_cuckoo_info *info, sks_error *error);
+
+/**
+ * The size of the sub-filters and the overflow counts in bytes, or 0 for NULL.
+ *
+ * Ownership: `cuckoo` is borrowed for the call. Threads: any, while none changes `cuckoo`.
+ */
+size_t sks_cuckoo_byte_size(const sks_cuckoo *cuckoo);
+
+/**
+ * Frees a filter or a view. NULL is ignored.
+ *
+ * Ownership: takes `cuckoo`. Threads: needs `cuckoo` to itself.
+ */
+void sks_cuckoo_free(sks_cuckoo *cuckoo);
+
+/**
+ * How many bytes sks_cuckoo_serialize writes, or 0 for NULL.
+ *
+ * Ownership: `cuckoo` is borrowed for the call. Threads: any, while none changes `cuckoo`.
+ */
+size_t sks_cuckoo_serialized_size(const sks_cuckoo *cuckoo);
+
+/**
+ * Writes the filter, of either layout, with a version and checksums, to the front of `buffer`.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any, while none changes `cuckoo`.
+ */
+sks_status sks_cuckoo_serialize(const sks_cuckoo *cuckoo, void *buffer, size_t capacity, sks_error *error);
+
+/**
+ * Checks a serialised filter and copies it. The copy can be changed.
+ *
+ * Ownership: `data` is borrowed for the call; free `*out` with sks_cuckoo_free. Threads: any.
+ */
+sks_status sks_cuckoo_load(const void *data, size_t size, sks_cuckoo **out, sks_error *error);
+
+/**
+ * Checks a serialised filter and probes it where it lies. A view cannot be changed.
+ *
+ * Ownership: `data` must stay valid and unchanged until `*out` is freed with sks_cuckoo_free. Threads: any.
+ */
+sks_status sks_cuckoo_view(const void *data, size_t size, sks_cuckoo **out, sks_error *error);
+
+/**
+ * Writes the chunk after `*cursor` to `buffer` and its length to `*size`, and moves `*cursor` on. Start from 0, which
+ * gives the header and needs 128 bytes of room. At the end both become 0. The filter must not change until then. In
+ * the Redis layout, with 16 MiB of room, these are the replies of CF.SCANDUMP.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any, while none changes `cuckoo`.
+ */
+sks_status sks_cuckoo_dump(const sks_cuckoo *cuckoo,
+                           uint64_t *cursor,
+                           void *buffer,
+                           size_t capacity,
+                           size_t *size,
+                           sks_error *error);
+
+/**
+ * Checks a dump's first chunk, which allocates nothing for the buckets. A filter of more than `max_bytes` is refused;
+ * 0 means 64 GiB. RedisBloom's header records no memory cap, so that becomes its filter's.
+ *
+ * Ownership: `header` is borrowed for the call; pass `*out` to sks_cuckoo_loader_finish or sks_cuckoo_loader_free.
+ * Threads: any.
+ */
+sks_status sks_cuckoo_loader_new(const void *header,
+                                 size_t size,
+                                 uint64_t max_bytes,
+                                 sks_cuckoo_loader **out,
+                                 sks_error *error);
+
+/**
+ * Takes a later chunk, with the cursor that it was dumped with. Chunks may come in any order, or again.
+ *
+ * Ownership: `chunk` is borrowed for the call. Threads: needs `loader` to itself.
+ */
+sks_status sks_cuckoo_loader_add(sks_cuckoo_loader *loader,
+                                 uint64_t cursor,
+                                 const void *chunk,
+                                 size_t size,
+                                 sks_error *error);
+
+/**
+ * Whether every byte has arrived. False for NULL.
+ *
+ * Ownership: `loader` is borrowed for the call. Threads: any, while none changes `loader`.
+ */
+bool sks_cuckoo_loader_is_complete(const sks_cuckoo_loader *loader);
+
+/**
+ * Gives the filter, if every byte has arrived and our own dump's checksum matches.
+ *
+ * Ownership: takes `loader`, whatever the status; free `*out` with sks_cuckoo_free. Threads: needs `loader` to itself.
+ */
+sks_status sks_cuckoo_loader_finish(sks_cuckoo_loader *loader, sks_cuckoo **out, sks_error *error);
+
+/**
+ * Gives up on a load. NULL is ignored.
+ *
+ * Ownership: takes `loader`. Threads: needs `loader` to itself.
+ */
+void sks_cuckoo_loader_free(sks_cuckoo_loader *loader);
+
+/**
+ * sks_cuckoo_insert for one SKS_KEY_INT64 key.
+ *
+ * Ownership: nothing is kept. Threads: needs `cuckoo` to itself.
+ */
+sks_status sks_cuckoo_insert_int64(sks_cuckoo *cuckoo, int64_t key, sks_error *error);
+
+/**
+ * sks_cuckoo_insert_if_absent for one SKS_KEY_INT64 key. `added` may be NULL.
+ *
+ * Ownership: nothing is kept. Threads: needs `cuckoo` to itself.
+ */
+sks_status sks_cuckoo_insert_if_absent_int64(sks_cuckoo *cuckoo, int64_t key, bool *added, sks_error *error);
+
+/**
+ * sks_cuckoo_delete for one SKS_KEY_INT64 key. `found` may be NULL.
+ *
+ * Ownership: nothing is kept. Threads: needs `cuckoo` to itself.
+ */
+sks_status sks_cuckoo_delete_int64(sks_cuckoo *cuckoo, int64_t key, bool *found, sks_error *error);
+
+/**
+ * sks_cuckoo_probe for one SKS_KEY_INT64 key. Whatever would make that fail gives true.
+ *
+ * Ownership: nothing is kept. Threads: any, while none changes `cuckoo`.
+ */
+bool sks_cuckoo_may_contain_int64(const sks_cuckoo *cuckoo, int64_t key);
+
+/**
+ * sks_cuckoo_count for one SKS_KEY_INT64 key. Whatever would make that fail gives UINT64_MAX.
+ *
+ * Ownership: nothing is kept. Threads: any, while none changes `cuckoo`.
+ */
+uint64_t sks_cuckoo_count_int64(const sks_cuckoo *cuckoo, int64_t key);
+
+/**
+ * sks_cuckoo_insert for one SKS_KEY_BYTES key.
+ *
+ * Ownership: nothing is kept. Threads: needs `cuckoo` to itself.
+ */
+sks_status sks_cuckoo_insert_bytes(sks_cuckoo *cuckoo, const void *key, size_t size, sks_error *error);
+
+/**
+ * sks_cuckoo_insert_if_absent for one SKS_KEY_BYTES key. `added` may be NULL.
+ *
+ * Ownership: nothing is kept. Threads: needs `cuckoo` to itself.
+ */
+sks_status sks_cuckoo_insert_if_absent_bytes(sks_cuckoo *cuckoo,
+                                             const void *key,
+                                             size_t size,
+                                             bool *added,
+                                             sks_error *error);
+
+/**
+ * sks_cuckoo_delete for one SKS_KEY_BYTES key. `found` may be NULL.
+ *
+ * Ownership: nothing is kept. Threads: needs `cuckoo` to itself.
+ */
+sks_status sks_cuckoo_delete_bytes(sks_cuckoo *cuckoo, const void *key, size_t size, bool *found, sks_error *error);
+
+/**
+ * sks_cuckoo_probe for one SKS_KEY_BYTES key. Whatever would make that fail gives true.
+ *
+ * Ownership: nothing is kept. Threads: any, while none changes `cuckoo`.
+ */
+bool sks_cuckoo_may_contain_bytes(const sks_cuckoo *cuckoo, const void *key, size_t size);
+
+/**
+ * sks_cuckoo_count for one SKS_KEY_BYTES key. Whatever would make that fail gives UINT64_MAX.
+ *
+ * Ownership: nothing is kept. Threads: any, while none changes `cuckoo`.
+ */
+uint64_t sks_cuckoo_count_bytes(const sks_cuckoo *cuckoo, const void *key, size_t size);
+
+/**
  * Writes `keys->count` hashes as filters of `layout` compute them, so that keys hashed once can be passed to many
  * filters as SKS_KEY_HASH. A null key's hash means nothing.
  *
@@ -1019,6 +1405,13 @@ sks_status sks_segment_prune_keys(const sks_segment *segment,
 sks_status sks_segment_bloom(const sks_segment *segment, const char *name, sks_bloom **out, sks_error *error);
 
 /**
+ * Checks the cuckoo filter of this name, and gives a view of it in place.
+ *
+ * Ownership: free `*out` with sks_cuckoo_free, before the segment. Threads: any.
+ */
+sks_status sks_segment_cuckoo(const sks_segment *segment, const char *name, sks_cuckoo **out, sks_error *error);
+
+/**
  * Checks the note of this name, and points `*data` and `*size` at it.
  *
  * Ownership: the bytes are the segment's, until it is freed. Threads: any.
@@ -1082,6 +1475,16 @@ sks_status sks_segment_writer_add_bloom(sks_segment_writer *writer,
                                         const char *name,
                                         const sks_bloom *bloom,
                                         sks_error *error);
+
+/**
+ * Stores a cuckoo filter under a name.
+ *
+ * Ownership: the filter is copied. Threads: needs `writer` to itself, and none may change `cuckoo`.
+ */
+sks_status sks_segment_writer_add_cuckoo(sks_segment_writer *writer,
+                                         const char *name,
+                                         const sks_cuckoo *cuckoo,
+                                         sks_error *error);
 
 /**
  * Stores the host's own bytes under a name, such as which storage each zone stands for.

@@ -49,6 +49,17 @@ fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
     padded
 }
 
+/// The eight bytes from `start` on, or as many as there are, followed by zeros.
+#[inline(always)]
+pub(crate) fn word_at(bytes: &[u8], start: usize) -> u64 {
+    #[cold]
+    fn last(rest: &[u8]) -> [u8; 8] {
+        padded(rest)
+    }
+    let whole = start.checked_add(8).and_then(|end| bytes.get(start..end)?.try_into().ok());
+    u64::from_le_bytes(whole.unwrap_or_else(|| last(&bytes[start..])))
+}
+
 /// A word whose lowest `count` bits are set, or all of them.
 #[inline]
 pub(crate) fn low_bits(count: usize) -> u64 {

@@ -31,6 +31,9 @@ pub enum Error {
     /// An earlier insert or merge failed, so the filter may be missing keys.
     #[error("poisoned: an earlier insert or merge failed, so keys may be missing")]
     Poisoned,
+    /// A cuckoo filter had no room for a key.
+    #[error("the cuckoo filter is full, and {0}")]
+    Full(&'static str),
     /// The operating system refused a file operation.
     #[error(transparent)]
     Io(#[from] io::Error),

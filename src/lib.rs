@@ -17,6 +17,7 @@ mod summary;
 mod thrift;
 
 pub mod bloom;
+pub mod cuckoo;
 pub mod ffi;
 pub mod keys;
 #[cfg(feature = "parquet")]

@@ -62,13 +62,18 @@ fn probes_allocate_nothing() {
         // SAFETY: every pointer is valid, and the answers have room.
         unsafe {
             assert_eq!(sks_bloom_new(std::ptr::null(), &mut bloom, null_mut()), SKS_OK);
+            let mut cuckoo = null_mut();
+            assert_eq!(sks_cuckoo_new(std::ptr::null(), &mut cuckoo, null_mut()), SKS_OK);
+            assert_eq!(sks_cuckoo_insert(cuckoo, &keys, null_mut(), null_mut()), SKS_OK);
             let peak = peak_of(|| {
+                assert_eq!(sks_cuckoo_probe(cuckoo, &keys, bits.as_mut_ptr(), null_mut()), SKS_OK);
                 assert_eq!(sks_bloom_insert(bloom, &keys, null_mut()), SKS_OK);
                 assert_eq!(sks_bloom_probe(bloom, &keys, bits.as_mut_ptr(), null_mut()), SKS_OK);
                 assert_eq!(sks_bloom_select(bloom, &keys, selection.as_mut_ptr(), &mut selected, null_mut()), SKS_OK);
             });
             assert_eq!((peak, selected), (0, column.values.iter().flatten().count()), "{}", column.array.data_type());
             sks_bloom_free(bloom);
+            sks_cuckoo_free(cuckoo);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The keys that are timed, as each contestant takes them.
 
-use std::hash::{BuildHasher, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 
 use skipstone::ffi::*;
@@ -16,6 +16,8 @@ pub trait Column {
     fn len(&self) -> usize;
 
     fn c_keys(&self, rows: Range<usize>) -> sks_keys;
+
+    fn key(&self, row: usize) -> impl Hash;
 
     /// The hash of every key in `rows`.
     fn hashes<H: PeerHash>(&self, rows: Range<usize>) -> impl Iterator<Item = u64>;
@@ -96,6 +98,11 @@ impl<const HASHED: bool> Column for Words<HASHED> {
     }
 
     #[inline(always)]
+    fn key(&self, row: usize) -> impl Hash {
+        self.0[row]
+    }
+
+    #[inline(always)]
     fn c_keys(&self, rows: Range<usize>) -> sks_keys {
         let r#type = if HASHED { SKS_KEY_HASH } else { SKS_KEY_INT64 };
         sks_keys { r#type, count: rows.len(), values: self.0[rows].as_ptr().cast(), ..sks_keys::default() }
@@ -128,6 +135,11 @@ impl Column for Strings {
 
     fn len(&self) -> usize {
         self.offsets.len() - 1
+    }
+
+    #[inline(always)]
+    fn key(&self, row: usize) -> impl Hash {
+        &self.bytes[self.offsets[row] as usize..self.offsets[row + 1] as usize]
     }
 
     #[inline(always)]

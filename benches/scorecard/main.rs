@@ -9,6 +9,7 @@ mod adaptive;
 mod bloom;
 mod boost;
 mod columns;
+mod cuckoo;
 mod library;
 mod race;
 #[allow(dead_code)]
@@ -32,6 +33,7 @@ fn main() -> ExitCode {
     boost::run(&mut report);
     shared::run(&mut report);
     adaptive::run(&mut report);
+    cuckoo::run(&mut report);
     report.print();
     ExitCode::SUCCESS
 }

@@ -112,7 +112,7 @@ impl<B: Block> Kernel for Insert<'_, '_, B> {
             shared.backend,
             shared.layout.hashing(),
             #[inline(always)]
-            |hashes| {
+            |_, hashes| {
                 for &hash in hashes.words() {
                     let block = Layout::block_of(hash, shared.block_count);
                     prefetch(std::ptr::without_provenance(shared.address + block * size_of::<B>()));

@@ -23,6 +23,7 @@ impl<S: Deref<Target = [u8]>> Bloom<S> {
     pub(crate) fn may_contain_usual<K: Key>(&self, key: K) -> Option<bool> {
         match self.usual_hashing::<K>()? {
             Hashing::Native => Some(self.may_contain_hash::<CacheLineBlock>(key.hash(Hashing::Native))),
+            Hashing::Redis => None,
             Hashing::Parquet if key.float().is_some_and(|value| value == 0.0 || value.is_nan()) => None,
             Hashing::Parquet => Some(self.may_contain_hash::<ParquetBlock>(key.hash(Hashing::Parquet))),
         }
@@ -63,7 +64,7 @@ impl BloomFilter {
         match self.usual_hashing::<K>().filter(|_| !self.poisoned) {
             Some(Hashing::Native) => self.insert_hash::<CacheLineBlock>(key.hash(Hashing::Native)),
             Some(Hashing::Parquet) => self.insert_hash::<ParquetBlock>(key.hash(Hashing::Parquet)),
-            None => false,
+            _ => false,
         }
     }
 

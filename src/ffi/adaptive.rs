@@ -84,6 +84,7 @@ pub unsafe extern "C" fn sks_adaptive_new(
     error: *mut sks_error,
 ) -> sks_status {
     let make = |given: sks_adaptive_options| {
+        check_reserved(given.reserved)?;
         let defaults = AdaptiveOptions::default();
         AdaptiveBloom::new(AdaptiveOptions {
             layout: read_layout(given.layout)?,

@@ -134,6 +134,12 @@ pub(super) unsafe fn write_report<T: Extensible>(pointer: *mut T, name: &str, re
     Ok(())
 }
 
+/// A field that a later release may give a meaning to.
+pub(super) fn check_reserved(field: u32) -> Result<()> {
+    ensure!(field == 0, Unsupported, "options has fields that this release lacks");
+    Ok(())
+}
+
 /// Zero means the default.
 pub(super) fn or_default<T: Default + PartialEq>(value: T, default: T) -> T {
     if value == T::default() { default } else { value }

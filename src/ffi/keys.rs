@@ -158,7 +158,10 @@ impl sks_keys {
             "{} keys are more than the {SKS_MAX_KEYS} of one call",
             keys.count
         );
-        ensure!(keys.reserved == [0; 4], Unsupported, "keys.reserved is not zero: start from a zeroed sks_keys");
+        // A word at a time: a wider load from the struct that the caller has just written would stall.
+        // SAFETY: a reference is readable.
+        let reserved = keys.reserved.iter().fold(0, |all, word| all | unsafe { std::ptr::read_volatile(word) });
+        ensure!(reserved == 0, Unsupported, "keys.reserved is not zero: start from a zeroed sks_keys");
         let mut column = Keys::slices(&[]);
         // SAFETY: the caller's promise.
         unsafe {

@@ -17,6 +17,9 @@ mod bloom_bytes;
 mod bloom_parquet;
 mod bloom_shared;
 mod bloom_single;
+mod cuckoo;
+mod cuckoo_bytes;
+mod cuckoo_single;
 mod keys;
 #[cfg(feature = "parquet")]
 mod parquet;
@@ -33,6 +36,9 @@ pub use bloom_bytes::*;
 pub use bloom_parquet::*;
 pub use bloom_shared::*;
 pub use bloom_single::*;
+pub use cuckoo::*;
+pub use cuckoo_bytes::*;
+pub use cuckoo_single::*;
 pub use keys::*;
 #[cfg(feature = "parquet")]
 pub use parquet::*;

@@ -3,8 +3,9 @@
 use std::ffi::{c_char, c_void};
 
 use super::arguments::*;
+use super::cuckoo::Handle;
 use super::keys::answer_maybe;
-use super::{SKS_OK, guard, sks_bloom, sks_error, sks_keys, sks_status};
+use super::{SKS_OK, guard, sks_bloom, sks_cuckoo, sks_error, sks_keys, sks_status};
 use crate::error::ensure;
 use crate::segment::Segment;
 
@@ -92,6 +93,24 @@ pub unsafe extern "C" fn sks_segment_bloom(
 ) -> sks_status {
     // SAFETY: the header's contract.
     unsafe { guard(error, || create(out, || Ok(borrow(segment, "segment")?.0.bloom(text(name, "name")?)?.into()))) }
+}
+
+/// Checks the cuckoo filter of this name, and gives a view of it in place.
+///
+/// Ownership: free `*out` with sks_cuckoo_free, before the segment. Threads: any.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sks_segment_cuckoo(
+    segment: *const sks_segment,
+    name: *const c_char,
+    out: *mut *mut sks_cuckoo,
+    error: *mut sks_error,
+) -> sks_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        guard(error, || {
+            create(out, || Ok(sks_cuckoo(Handle::Viewed(borrow(segment, "segment")?.0.cuckoo(text(name, "name")?)?))))
+        })
+    }
 }
 
 /// Checks the note of this name, and points `*data` and `*size` at it.

@@ -5,7 +5,8 @@ use std::ffi::{c_char, c_void};
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use super::arguments::*;
-use super::{SKS_OK, guard, sks_bloom, sks_error, sks_keys, sks_status};
+use super::cuckoo::reading;
+use super::{SKS_OK, guard, sks_bloom, sks_cuckoo, sks_error, sks_keys, sks_status};
 use crate::Result;
 use crate::bloom::check_false_rate;
 use crate::segment::{DEFAULT_FALSE_RATE, MAX_ZONES, SegmentWriter};
@@ -127,6 +128,27 @@ pub unsafe extern "C" fn sks_segment_writer_add_bloom(
 ) -> sks_status {
     // SAFETY: the header's contract.
     unsafe { add(writer, name, error, |handle, name| handle.writer.add_bloom(name, borrow(bloom, "bloom")?.view())) }
+}
+
+/// Stores a cuckoo filter under a name.
+///
+/// Ownership: the filter is copied. Threads: needs `writer` to itself, and none may change `cuckoo`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sks_segment_writer_add_cuckoo(
+    writer: *mut sks_segment_writer,
+    name: *const c_char,
+    cuckoo: *const sks_cuckoo,
+    error: *mut sks_error,
+) -> sks_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        add(
+            writer,
+            name,
+            error,
+            |handle, name| reading!(borrow(cuckoo, "cuckoo")?, filter => handle.writer.add_cuckoo(name, filter)),
+        )
+    }
 }
 
 /// Stores the host's own bytes under a name, such as which storage each zone stands for.

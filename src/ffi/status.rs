@@ -32,6 +32,8 @@ pub const SKS_ERR_POISONED: sks_status = 8;
 pub const SKS_ERR_IO: sks_status = 9;
 /// A bug in Skipstone. Please report it.
 pub const SKS_ERR_INTERNAL: sks_status = 10;
+/// A cuckoo filter had no room for a key.
+pub const SKS_ERR_FULL: sks_status = 11;
 
 /// Where a failed call explains itself. It is the caller's, may be NULL, and is left alone on success.
 #[repr(C)]
@@ -68,6 +70,7 @@ unsafe fn report_failure(error: *mut sks_error, failure: Error) -> sks_status {
         Error::Damaged(_) => SKS_ERR_DAMAGED,
         Error::Unsupported(_) => SKS_ERR_UNSUPPORTED,
         Error::NotFound(_) => SKS_ERR_NOT_FOUND,
+        Error::Full(_) => SKS_ERR_FULL,
         Error::Poisoned => SKS_ERR_POISONED,
         Error::Io(cause) if cause.kind() == std::io::ErrorKind::NotFound => SKS_ERR_NOT_FOUND,
         Error::Io(_) | Error::InFile { .. } => SKS_ERR_IO,

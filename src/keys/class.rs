@@ -35,6 +35,8 @@ pub enum Domain {
     ParquetDouble = 8,
     /// Parquet's BYTE_ARRAY, FIXED_LEN_BYTE_ARRAY and INT96.
     ParquetBytes = 9,
+    /// RedisBloom's items.
+    RedisBytes = 10,
 }
 
 impl Domain {
@@ -50,13 +52,18 @@ impl Domain {
             ParquetFloat,
             ParquetDouble,
             ParquetBytes,
+            RedisBytes,
         ];
         all.get(usize::from(code).checked_sub(1)?).copied()
     }
 
     /// The hashing that has this domain.
     pub fn hashing(self) -> Hashing {
-        if matches!(self, Self::Bytes | Self::Integer | Self::Float) { Hashing::Native } else { Hashing::Parquet }
+        match self {
+            Self::Bytes | Self::Integer | Self::Float => Hashing::Native,
+            Self::RedisBytes => Hashing::Redis,
+            _ => Hashing::Parquet,
+        }
     }
 }
 
@@ -178,6 +185,7 @@ impl fmt::Display for KeyClass {
             Domain::ParquetFloat16 => "Parquet FLOAT16",
             Domain::ParquetFloat => "Parquet FLOAT",
             Domain::ParquetDouble => "Parquet DOUBLE",
+            Domain::RedisBytes => "Redis string",
             Domain::ParquetBytes => "Parquet byte-array",
         })?;
         if self.unit() == Unit::Plain { Ok(()) } else { write!(formatter, " {}", self.unit()) }

@@ -9,6 +9,8 @@ pub enum Hashing {
     Native,
     /// By physical type: XXH64 of the bytes that Parquet's PLAIN encoding stores.
     Parquet,
+    /// As RedisBloom does: MurmurHash64A, of byte strings only.
+    Redis,
 }
 
 impl Hashing {
@@ -17,14 +19,15 @@ impl Hashing {
         match self {
             Self::Native => xxhash_rust::xxh3::xxh3_64(bytes),
             Self::Parquet => xxhash_rust::xxh64::xxh64(bytes, 0),
+            Self::Redis => murmur64a(bytes),
         }
     }
 
-    /// Hashes numbers that were widened from `width` bytes.
+    /// Hashes numbers that were widened from `width` bytes. Redis has none.
     #[inline(always)]
     pub(crate) fn of_words<V: Vector>(self, words: V, width: usize) -> V {
         match self {
-            Self::Native => mix(words),
+            Self::Native | Self::Redis => mix(words),
             Self::Parquet if width <= 4 => xxh64::of_four_bytes(words),
             Self::Parquet => xxh64::of_eight_bytes(words),
         }
@@ -62,6 +65,21 @@ pub(super) fn wide_integer_word(bytes: &[u8], signed: bool) -> u64 {
 #[inline]
 pub(crate) fn hash_wide_integer(bytes: &[u8], signed: bool) -> u64 {
     mix(Word(wide_integer_word(bytes, signed))).0
+}
+
+/// With seed 0.
+#[inline]
+fn murmur64a(bytes: &[u8]) -> u64 {
+    const FACTOR: u64 = 0xc6a4_a793_5bd1_e995;
+    let (words, rest) = bytes.as_chunks();
+    let mut state = Word(bytes.len() as u64).times(FACTOR);
+    for word in words {
+        state = (state ^ Word(u64::from_le_bytes(*word)).times(FACTOR).xor_shift(47).times(FACTOR)).times(FACTOR);
+    }
+    if !rest.is_empty() {
+        state = (state ^ Word(rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)))).times(FACTOR);
+    }
+    state.xor_shift(47).times(FACTOR).xor_shift(47).0
 }
 
 /// The steps of XXH64 with seed 0, over any number of lanes.

@@ -111,7 +111,7 @@ fn hash_values<S: Simd>(simd: S, values: &Values, hashing: Hashing, rows: impl R
         _ => return hash_string_values(simd, values, hashing, rows, hashes),
     };
     match hashing {
-        Hashing::Native => hashes.map(simd, inlined!(mix)),
+        Hashing::Native | Hashing::Redis => hashes.map(simd, inlined!(mix)),
         Hashing::Parquet if width <= 4 => hashes.map(simd, inlined!(xxh64::of_four_bytes)),
         Hashing::Parquet => hashes.map(simd, inlined!(xxh64::of_eight_bytes)),
     }

@@ -11,6 +11,8 @@ mod single;
 mod strings;
 mod values;
 
+use std::ops::Range;
+
 use zerocopy::IntoBytes;
 
 pub(crate) use arrow::number_layout;
@@ -183,19 +185,25 @@ impl<'a> Keys<'a> {
         Ok(())
     }
 
-    /// Calls `each` with the hashes of the keys that are not null, a batch at a time.
+    /// Calls `each` with every batch of rows, and the hashes of those that are not null.
     #[inline(always)]
     pub(crate) fn for_each_batch(
         &self,
         backend: Backend,
         hashing: Hashing,
-        mut each: impl FnMut(&Batch) -> Result<()>,
+        mut each: impl FnMut(Range<usize>, &Batch) -> Result<()>,
     ) -> Result<()> {
         let mut hashes = Batch::new();
         for first in (0..self.len).step_by(Batch::CAPACITY) {
             let rows = first..self.len.min(first + Batch::CAPACITY);
-            backend.run(HashKeys { keys: self, hashing, rows, nulls: Nulls::Drop, hashes: &mut hashes })?;
-            each(&hashes)?;
+            backend.run(HashKeys {
+                keys: self,
+                hashing,
+                rows: rows.clone(),
+                nulls: Nulls::Drop,
+                hashes: &mut hashes,
+            })?;
+            each(rows, &hashes)?;
         }
         Ok(())
     }

@@ -70,6 +70,14 @@ impl Keys<'_> {
         bits::ones(valid).filter(is_null).fold(valid, |valid, key| valid & !(1 << key))
     }
 
+    /// The keys of a range that are not null.
+    #[inline]
+    pub(crate) fn non_null(&self, keys: Range<usize>) -> impl Iterator<Item = usize> {
+        let ones =
+            move |first| bits::ones(self.valid_word(first) & low_bits(keys.end - first)).map(move |key| first + key);
+        keys.step_by(64).flat_map(ones)
+    }
+
     /// Clears the bit of each null key in a bitmap that starts at key `first`.
     #[inline(always)]
     pub(crate) fn clear_nulls(&self, first: usize, bitmap: &mut [u8]) {

@@ -77,7 +77,7 @@ macro_rules! float_keys {
             fn hash(&self, hashing: Hashing) -> u64 {
                 match hashing {
                     Hashing::Native => hashing.of_words(Word(float_word(f64::from(*self))), 8).0,
-                    Hashing::Parquet => hashing.of_bytes(self.as_bytes()),
+                    _ => hashing.of_bytes(self.as_bytes()),
                 }
             }
 

@@ -31,6 +31,8 @@ impl Encoding {
             (Self::Hash, _) => return Ok(None),
             (Self::Bytes, Hashing::Native) => Domain::Bytes,
             (Self::Bytes, Hashing::Parquet) => Domain::ParquetBytes,
+            (Self::Bytes, Hashing::Redis) => Domain::RedisBytes,
+            (_, Hashing::Redis) => return Err("the Redis layout takes only byte strings: pass a number as its text"),
             (Self::Boolean | Self::Integer { .. }, Hashing::Native) => Domain::Integer,
             (Self::Float { .. }, Hashing::Native) => Domain::Float,
             (Self::Boolean, _) => return Err("Parquet writers disagree on how to hash booleans"),

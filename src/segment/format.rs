@@ -52,6 +52,8 @@ pub(super) enum Kind {
     Bloom = 2,
     /// Bytes that mean something to the host.
     Note = 3,
+    /// A serialised cuckoo filter.
+    Cuckoo = 4,
 }
 
 /// The directory is in order of kind, name and tag, with none twice.

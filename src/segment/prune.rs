@@ -46,7 +46,7 @@ impl Segment {
     pub fn prune_keys(&self, column: &str, keys: &Keys) -> Result<ZoneSet> {
         let (class, mut hashes) = (keys.class(Hashing::Native)?, Vec::new());
         memory::reserve(&mut hashes, keys.len())?;
-        keys.for_each_batch(Backend::active(), Hashing::Native, |batch| {
+        keys.for_each_batch(Backend::active(), Hashing::Native, |_, batch| {
             hashes.extend_from_slice(batch.words());
             Ok(())
         })?;

@@ -10,6 +10,7 @@ use super::format::{CHUNK, Entry, Header, Kind, MAGIC, MAJOR_VERSION, MAX_ZONES}
 use super::payload::{CheckedChunks, Section};
 use crate::Result;
 use crate::bloom::BloomView;
+use crate::cuckoo::CuckooView;
 use crate::error::{InFile, ensure, fail};
 
 /// An open segment. Opening checks the header and directory, and the rest is checked as it is first read.
@@ -123,6 +124,11 @@ impl Segment {
     /// The stand-alone Bloom filter of this name, in place.
     pub fn bloom(&self, name: &str) -> Result<BloomView<'_>> {
         BloomView::deserialize(self.named(Kind::Bloom, name, "Bloom filter")?)
+    }
+
+    /// The cuckoo filter of this name, in place.
+    pub fn cuckoo(&self, name: &str) -> Result<CuckooView<'_>> {
+        CuckooView::deserialize(self.named(Kind::Cuckoo, name, "cuckoo filter")?)
     }
 
     /// The host's own bytes of this name.

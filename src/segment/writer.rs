@@ -1,6 +1,7 @@
 //! Building a segment.
 
 use std::collections::{BTreeMap, btree_map};
+use std::ops::Deref;
 use std::path::Path;
 
 use xxhash_rust::xxh3::Xxh3Default;
@@ -8,6 +9,7 @@ use zerocopy::{FromZeros, IntoBytes};
 
 use super::format::*;
 use crate::bloom::{AdaptiveBloom, AdaptiveOptions, BloomView, Layout};
+use crate::cuckoo::Cuckoo;
 use crate::error::{InFile, ensure, fail};
 use crate::keys::Keys;
 use crate::predicate::ColumnType;
@@ -99,6 +101,11 @@ impl SegmentWriter {
     /// Stores a stand-alone filter of either layout under a name.
     pub fn add_bloom(&mut self, name: &str, filter: BloomView) -> Result<()> {
         self.poison_on_failure(name, |writer| writer.add_bytes(Kind::Bloom, name, filter.serialize()?))
+    }
+
+    /// Stores a cuckoo filter under a name.
+    pub fn add_cuckoo(&mut self, name: &str, filter: &Cuckoo<impl Deref<Target = [u8]>>) -> Result<()> {
+        self.poison_on_failure(name, |writer| writer.add_bytes(Kind::Cuckoo, name, filter.serialize()?))
     }
 
     /// Stores the host's own bytes under a name, such as which storage each zone stands for.

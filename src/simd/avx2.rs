@@ -43,6 +43,7 @@ pub(crate) struct Ymm(pub(super) __m256i);
 operators! {
     for Ymm;
     Add add(a, b: Self) => Self(proven!(_mm256_add_epi64(a.0, b.0)));
+    Sub sub(a, b: Self) => Self(proven!(_mm256_sub_epi64(a.0, b.0)));
     Mul mul(a, b: Self) => mul_by_halves(a, b);
     BitAnd bitand(a, b: Self) => Self(proven!(_mm256_and_si256(a.0, b.0)));
     BitOr bitor(a, b: Self) => Self(proven!(_mm256_or_si256(a.0, b.0)));

@@ -72,6 +72,7 @@ pub(crate) struct Zmm(__m512i);
 operators! {
     for Zmm;
     Add add(a, b: Self) => Self(proven!(_mm512_add_epi64(a.0, b.0)));
+    Sub sub(a, b: Self) => Self(proven!(_mm512_sub_epi64(a.0, b.0)));
     Mul mul(a, b: Self) => Self(proven!(_mm512_mullo_epi64(a.0, b.0)));
     BitAnd bitand(a, b: Self) => Self(proven!(_mm512_and_si512(a.0, b.0)));
     BitOr bitor(a, b: Self) => Self(proven!(_mm512_or_si512(a.0, b.0)));

@@ -81,6 +81,21 @@ impl Batch {
         self.pad(len);
     }
 
+    /// Keeps the words that pass a test, which sees each once, in order.
+    #[inline(always)]
+    pub fn retain(&mut self, mut keep: impl FnMut(u64) -> bool) {
+        let (words, mut len) = (self.words_mut(), 0);
+        for position in 0..words.len() {
+            let word = words[position];
+            if keep(word) {
+                words[len] = word;
+                len += 1;
+            }
+        }
+        // What follows is initialised, and so serves as padding.
+        self.len = len;
+    }
+
     /// Fills two batches in one pass. The padding repeats the first pair.
     #[inline(always)]
     pub fn fill_both(&mut self, other: &mut Self, pairs: impl Iterator<Item = (u64, u64)>) {

@@ -38,6 +38,7 @@ impl Quad {
 operators! {
     for Quad;
     Add add(a, b: Self) => Self(proven!(vaddq_u64(a.0, b.0)));
+    Sub sub(a, b: Self) => Self(proven!(vsubq_u64(a.0, b.0)));
     Mul mul(a, b: Self) => mul_by_halves(a, b);
     BitAnd bitand(a, b: Self) => Self(proven!(vandq_u64(a.0, b.0)));
     BitOr bitor(a, b: Self) => Self(proven!(vorrq_u64(a.0, b.0)));

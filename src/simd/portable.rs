@@ -40,6 +40,7 @@ impl Word {
 operators! {
     for Word;
     Add add(a, b: Self) => Self(a.0.wrapping_add(b.0));
+    Sub sub(a, b: Self) => Self(a.0.wrapping_sub(b.0));
     Mul mul(a, b: Self) => Self(a.0.wrapping_mul(b.0));
     BitAnd bitand(a, b: Self) => Self(a.0 & b.0);
     BitOr bitor(a, b: Self) => Self(a.0 | b.0);

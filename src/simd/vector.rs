@@ -1,6 +1,6 @@
 //! The operations that every back end has.
 
-use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Shl, Shr};
+use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Shl, Shr, Sub};
 
 /// One or more 64-bit lanes, with wrapping arithmetic.
 ///
@@ -9,6 +9,7 @@ use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Shl, Shr};
 pub(crate) trait Vector:
     Copy
     + Add<Output = Self>
+    + Sub<Output = Self>
     + Mul<Output = Self>
     + BitAnd<Output = Self>
     + BitOr<Output = Self>
@@ -139,6 +140,7 @@ pub(crate) struct Pair<V>(V, V);
 operators! {
     impl<V> for Pair<V>;
     Add add(a, b: Self) => Pair(a.0 + b.0, a.1 + b.1);
+    Sub sub(a, b: Self) => Pair(a.0 - b.0, a.1 - b.1);
     Mul mul(a, b: Self) => Pair(a.0 * b.0, a.1 * b.1);
     BitAnd bitand(a, b: Self) => Pair(a.0 & b.0, a.1 & b.1);
     BitOr bitor(a, b: Self) => Pair(a.0 | b.0, a.1 | b.1);

@@ -47,6 +47,18 @@ fn the_parquet_filter_example_links_statically() {
 }
 
 #[test]
+fn the_cuckoo_example_grows_shrinks_and_replicates() {
+    let expected =
+        "opened: items 50000, sub-filters 3\nclosed: items 5000, sub-filters 1\n44999: absent\n45000: maybe\n";
+    assert_eq!(run_linked("c-examples/cuckoo.c", &[]), expected);
+}
+
+#[test]
+fn cuckoo_filters_work_and_refuse_misuse() {
+    assert_eq!(run_linked("tests/c_abi/cuckoo.c", &[]), "done\n");
+}
+
+#[test]
 fn misuse_gives_a_status_and_a_message_and_never_absent() {
     assert_eq!(run_linked("tests/c_abi/misuse.c", &[]), "done\n");
 }

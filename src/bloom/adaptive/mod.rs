@@ -112,7 +112,7 @@ impl AdaptiveBloom {
             builder.class = KeyClass::joined(builder.class, keys.class(hashing)?)?;
             match &mut builder.state {
                 State::Capped(filter) => filter.insert(keys),
-                _ => keys.for_each_batch(builder.backend, hashing, |hashes| builder.insert_hashes(hashes.words())),
+                _ => keys.for_each_batch(builder.backend, hashing, |_, hashes| builder.insert_hashes(hashes.words())),
             }
         })
     }

@@ -24,13 +24,14 @@ const SECRET: [u64; 8] = [
     0x4c26_3a81_e690_35e0,
 ];
 
+/// `hashing` is native or Parquet's.
 #[inline(always)]
 pub(super) fn hash(simd: Avx512, hashing: Hashing, spans: &Spans, hashes: &mut Batch) {
     // Steps that no string of the batch needs are left out. Deciding that for each vector would mispredict.
     let (shortest, longest) = spans.length_range();
     let covered = match hashing {
         Hashing::Native => 4..=LONGEST,
-        Hashing::Parquet => 0..=LONGEST - 1,
+        _ => 0..=LONGEST - 1,
     };
     let vectors = Vectors { simd, spans };
     match hashing {
@@ -40,7 +41,7 @@ pub(super) fn hash(simd: Avx512, hashing: Hashing, spans: &Spans, hashes: &mut B
             #[inline(always)]
             |_, strings| strings.xxh3(shortest, longest),
         ),
-        Hashing::Parquet => vectors.xxh64(shortest, longest, hashes),
+        _ => vectors.xxh64(shortest, longest, hashes),
     }
     if !(covered.contains(&shortest) && covered.contains(&longest)) {
         for (row, hash) in hashes.words_mut().iter_mut().enumerate() {

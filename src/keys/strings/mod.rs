@@ -75,7 +75,7 @@ impl Kernel for HashSpans<'_> {
     fn run<S: Simd>(self, simd: S) {
         let Self { hashing, spans, hashes } = self;
         #[cfg(target_arch = "x86_64")]
-        if let Some(avx512) = simd.avx512() {
+        if let Some(avx512) = simd.avx512().filter(|_| hashing != Hashing::Redis) {
             return avx512::hash(avx512, hashing, spans, hashes);
         }
         let (count, (shortest, longest)) = (spans.lens.len(), spans.length_range());
@@ -89,7 +89,7 @@ impl Kernel for HashSpans<'_> {
             |_| simd.splat(0),
         );
         match hashing {
-            // XXH3 changes course at powers of two, and XXH64 at every length.
+            // XXH3 changes course at powers of two, and the others at every length.
             Hashing::Native => {
                 spans.hash_by_class(
                     Hashing::Native,
@@ -98,6 +98,7 @@ impl Kernel for HashSpans<'_> {
                 );
             }
             Hashing::Parquet => spans.hash_by_class(Hashing::Parquet, |len| len, hashes.words_mut()),
+            Hashing::Redis => spans.hash_by_class(Hashing::Redis, |len| len, hashes.words_mut()),
         }
     }
 }
