@@ -9,9 +9,10 @@ mod random;
 
 use std::hint::black_box;
 
-use criterion::{Criterion, Throughput, criterion_group, criterion_main};
+use criterion::{BatchSize, Criterion, Throughput, criterion_group, criterion_main};
 use random::Random;
 use skipstone::bloom::{AdaptiveBloom, AdaptiveOptions, BloomFilter, BloomView, Layout};
+use skipstone::cuckoo::{CuckooFilter, CuckooOptions};
 use skipstone::keys::Keys;
 use skipstone::predicate::Predicate;
 use skipstone::segment::{Segment, SegmentWriter};
@@ -72,6 +73,27 @@ fn adaptive(criterion: &mut Criterion) {
     }
 }
 
+fn cuckoo(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("cuckoo");
+    group.throughput(Throughput::Elements(ROWS as u64));
+    let words = Random::new(1).words(ROWS);
+    let (keys, mut maybe, mut counts) = (Keys::from(&words[..]), [0; ROWS / 8], [0; ROWS]);
+    for (name, capacity) in [("full", ROWS), ("grown", ROWS / 100)] {
+        let empty = || CuckooFilter::new(capacity as u64, CuckooOptions::default()).unwrap();
+        let mut filter = empty();
+        filter.insert(&keys, None).unwrap();
+        let copy = || filter.to_filter().unwrap();
+        group.bench_function(format!("insert, {name}"), |bencher| {
+            bencher.iter_batched_ref(empty, |filter| filter.insert(&keys, None), BatchSize::SmallInput);
+        });
+        group.bench_function(format!("delete, {name}"), |bencher| {
+            bencher.iter_batched_ref(copy, |filter| filter.delete(&keys, None), BatchSize::SmallInput);
+        });
+        group.bench_function(format!("probe, {name}"), |bencher| bencher.iter(|| filter.probe(&keys, &mut maybe)));
+        group.bench_function(format!("count, {name}"), |bencher| bencher.iter(|| filter.count(&keys, &mut counts)));
+    }
+}
+
 fn segments(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("segment");
     for zones in [10, 1000, 100_000] {
@@ -85,5 +107,5 @@ fn segments(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, key_columns, calls, adaptive, segments);
+criterion_group!(benches, key_columns, calls, adaptive, cuckoo, segments);
 criterion_main!(benches);

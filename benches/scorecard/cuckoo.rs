@@ -97,6 +97,13 @@ fn compare<C: Column>(
 
 struct Handle(*mut sks_cuckoo);
 
+impl Handle {
+    /// A closure that calls this owns the whole handle, and not just a copy of the pointer.
+    fn filter(&self) -> *mut sks_cuckoo {
+        self.0
+    }
+}
+
 impl Drop for Handle {
     fn drop(&mut self) {
         // SAFETY: the handle is not used again.
@@ -117,7 +124,7 @@ fn ours<C: Column>(column: &C, capacity: usize, batch: usize) -> Contestant<'_> 
         let (delete, delete_one) =
             (c_function!(sks_cuckoo_delete(_, _, _, _)), c_function!(sks_cuckoo_delete_int64(_, _, _, _)));
         Box::new(move |job, all| {
-            let Handle(filter) = *&handle;
+            let filter = handle.filter();
             for rows in batches(all.len(), BATCH) {
                 let (keys, bits) = (column.c_keys(all.start + rows.start..all.start + rows.end), answers.as_mut_ptr());
                 let singly = || std::slice::from_raw_parts(keys.values.cast::<i64>(), keys.count).iter().copied();

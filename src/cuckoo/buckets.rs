@@ -62,7 +62,10 @@ impl<B: Deref<Target = [u8]>> Buckets<B> {
 
     #[inline(always)]
     pub fn word(&self, bucket: u64, word: usize) -> u64 {
-        word_at(&self.bytes, self.start(bucket) + 8 * word)
+        match self.geometry.bucket_bytes() {
+            8 => u64::from_le_bytes(self.bytes.as_chunks().0[bucket as usize]),
+            _ => word_at(&self.bytes, self.start(bucket) + 8 * word),
+        }
     }
 
     #[inline(always)]
@@ -109,7 +112,7 @@ impl<B: Deref<Target = [u8]>> Buckets<B> {
     #[inline(always)]
     pub fn get(&self, bucket: u64, slot: usize) -> u64 {
         let width = self.geometry.fingerprint_bytes;
-        word_at(&self.bytes, self.start(bucket) + slot * width) & low_bits(8 * width)
+        self.word(bucket, slot * width / 8) >> (slot * width % 8 * 8) & low_bits(8 * width)
     }
 
     #[inline(always)]
@@ -127,7 +130,8 @@ impl<B: Deref<Target = [u8]>> Buckets<B> {
     #[inline(always)]
     pub fn movable_slot(&self, bucket: u64) -> Option<usize> {
         // Four at a time and without a branch, so that their loads overlap.
-        for first in (0..self.geometry.bucket_size).step_by(4) {
+        let mut first = 0;
+        while first < self.geometry.bucket_size {
             let mut movable = 0_u32;
             for slot in first..self.geometry.bucket_size.min(first + 4) {
                 movable |=
@@ -136,6 +140,7 @@ impl<B: Deref<Target = [u8]>> Buckets<B> {
             if movable != 0 {
                 return Some(first + movable.trailing_zeros() as usize);
             }
+            first += 4;
         }
         None
     }
@@ -152,35 +157,47 @@ impl<B: DerefMut<Target = [u8]>> Buckets<B> {
         }
     }
 
-    /// Puts `new` in the first slot that holds `old`, in the first bucket or else the second. Tells whether there was one.
+    /// Puts `new` in the first slot that holds `old`, in the first bucket or else the second. Tells whether there was
+    /// one.
     #[inline(always)]
     pub fn replace(&mut self, [first, second]: [u64; 2], old: u64, new: u64) -> bool {
-        self.replace_in([first, second], !self.has(first, old), old, new)
+        if self.geometry.bucket_bytes() == 8 {
+            let equal = [self.equal_slots(first, 0, old), self.equal_slots(second, 0, old)];
+            return self.flip_first([first, second], equal, equal[0] == 0, old ^ new);
+        }
+        let bucket = select_unpredictable(self.has(first, old), first, second);
+        self.find(bucket, old).map(|slot| self.set(bucket, slot, new)).is_some()
     }
 
     /// Puts a fingerprint in the first empty slot of the emptier of its buckets. Tells whether there was one.
     #[inline(always)]
-    pub fn fill_emptier(&mut self, Spot { fingerprint, buckets }: Spot) -> bool {
-        self.replace_in(buckets, self.count(buckets[1], 0) > self.count(buckets[0], 0), 0, fingerprint)
+    pub fn fill_emptier(&mut self, Spot { fingerprint, buckets: [first, second] }: Spot) -> bool {
+        if self.geometry.bucket_bytes() == 8 {
+            // Slots fill from the front, so more set bits make a larger number. After deletes it is a fair guess.
+            let empty = [self.equal_slots(first, 0, 0), self.equal_slots(second, 0, 0)];
+            return self.flip_first([first, second], empty, empty[1] > empty[0], fingerprint);
+        }
+        let bucket = select_unpredictable(self.count(second, 0) > self.count(first, 0), second, first);
+        self.find(bucket, 0).map(|slot| self.set(bucket, slot, fingerprint)).is_some()
     }
 
-    /// If the two are one bucket, `in_second` is set only when it lacks `old`.
+    /// XORs `change` into the first of the `marked` slots of one of two one-word buckets, if it has any.
+    ///
+    /// Which bucket it is, is a coin toss, so both are stored: a store whose address waits for a load holds up the loads
+    /// of the keys that follow. If the two are one bucket, `in_second` is set only when no slot is marked.
     #[inline(always)]
-    fn replace_in(&mut self, [first, second]: [u64; 2], in_second: bool, old: u64, new: u64) -> bool {
-        if self.geometry.bucket_bytes() != 8 {
-            let bucket = select_unpredictable(in_second, second, first);
-            return self.find(bucket, old).map(|slot| self.set(bucket, slot, new)).is_some();
+    fn flip_first(&mut self, [first, second]: [u64; 2], marked: [u64; 2], in_second: bool, change: u64) -> bool {
+        let marked = select_unpredictable(in_second, marked[1], marked[0]);
+        if marked == 0 {
+            return false;
         }
-        // Which bucket it is, is a coin toss, so both are stored: a store whose address waits for a load holds up the
-        // loads of the keys that follow.
-        let equal = select_unpredictable(in_second, self.equal_slots(second, 0, old), self.equal_slots(first, 0, old));
-        let change = ((equal & equal.wrapping_neg()) >> (8 * self.geometry.fingerprint_bytes - 1)) * (old ^ new);
+        let change = change << (marked.trailing_zeros() + 1 - 8 * self.geometry.fingerprint_bytes as u32);
         let second_change = select_unpredictable(in_second, change, 0);
         let changed = [self.word(first, 0) ^ change ^ second_change, self.word(second, 0) ^ second_change];
         let words = self.bytes.as_chunks_mut().0;
         words[second as usize] = changed[1].to_le_bytes();
         words[first as usize] = changed[0].to_le_bytes();
-        equal != 0
+        true
     }
 
     /// Makes room for a fingerprint in a full bucket, by moving one resident after another to its other bucket.
@@ -191,7 +208,7 @@ impl<B: DerefMut<Target = [u8]>> Buckets<B> {
         &mut self,
         (mut bucket, mut held): (u64, u64),
         max_kicks: u32,
-        shortcut: impl Fn(&Self, u64) -> Option<usize>,
+        mut shortcut: impl FnMut(&Self, u64) -> Option<usize>,
         slot_of: impl Fn(u32) -> usize,
     ) -> bool {
         for round in 0..max_kicks {

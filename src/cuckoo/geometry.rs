@@ -142,6 +142,7 @@ impl Geometry {
     }
 
     /// Where a fingerprint from `bucket` of a newer sub-filter can lie in this one.
+    #[inline(always)]
     pub fn spot_from(self, newer: Self, bucket: u64, fingerprint: u64) -> Spot {
         let first = self.join(Word(bucket >> newer.digit_bits), Word(bucket)).0;
         Spot { fingerprint, buckets: [first, self.other(first, fingerprint)] }
@@ -154,6 +155,7 @@ impl Geometry {
 }
 
 /// A few points below where inserts start to fail. For four slots, it is the lowest that keeps to 18 bits a key.
+#[inline(always)]
 const fn load_per_mille(bucket_size: u64) -> u64 {
     match bucket_size {
         1 => 450,

@@ -1,7 +1,5 @@
 //! Gaining sub-filters, and losing them again.
 
-use super::buckets::Buckets;
-use super::geometry::Spot;
 use super::{CuckooFilter, Table};
 use crate::Error;
 use crate::memory::{self, AlignedBytes};
@@ -52,31 +50,41 @@ impl CuckooFilter {
         Ok(())
     }
 
-    /// Offers each fingerprint of the newest sub-filter to the older ones, oldest first, and drops it if that empties
-    /// it. `place` gets a sub-filter's buckets and how many slots it uses. Tells whether one was dropped.
-    pub(super) fn drain_newest(&mut self, place: impl Fn(Buckets<&mut [u8]>, u64, Spot) -> bool) -> bool {
+    /// Offers the older sub-filters each fingerprint of the newest, with its bucket, and drops the newest if that
+    /// empties it. Tells whether it did.
+    #[inline(always)]
+    pub(super) fn drain_newest(
+        &mut self,
+        mut offer: impl FnMut(&mut [Table<AlignedBytes>], u64, u64) -> Moved,
+    ) -> bool {
         let Some((newest, older @ [_, ..])) = self.tables.split_last_mut() else { return false };
         let (geometry, mut len) = (newest.geometry, newest.len);
         let mut source = newest.buckets_mut(geometry);
-        for bucket in 0..geometry.bucket_count() {
+        'buckets: for bucket in 0..geometry.bucket_count() {
             if len == 0 {
                 break;
             }
             for slot in 0..geometry.bucket_size {
                 let fingerprint = source.get(bucket, slot);
-                let takes = |table: &mut Table<AlignedBytes>| {
-                    let (spot, used) = (table.geometry.spot_from(geometry, bucket, fingerprint), table.len);
-                    let taken = place(table.buckets_mut(table.geometry), used, spot);
-                    table.len += u64::from(taken);
-                    taken
-                };
-                if fingerprint != 0 && older.iter_mut().any(takes) {
-                    source.set(bucket, slot, 0);
-                    len -= 1;
+                match if fingerprint == 0 { Moved::No } else { offer(older, bucket, fingerprint) } {
+                    Moved::Yes => {
+                        source.set(bucket, slot, 0);
+                        len -= 1;
+                    }
+                    Moved::No => {}
+                    Moved::Stop => break 'buckets,
                 }
             }
         }
         newest.len = len;
         self.tables.pop_if(|newest| newest.len == 0).is_some()
     }
+}
+
+/// What became of a fingerprint that was offered to the older sub-filters.
+pub(super) enum Moved {
+    Yes,
+    No,
+    /// No, and there is no point in offering the rest.
+    Stop,
 }

@@ -93,6 +93,12 @@ impl Table<AlignedBytes> {
         Self { geometry, bytes, len: len as u64 }
     }
 
+    /// How many more fingerprints it takes, in the native layout.
+    #[inline(always)]
+    fn room(&self) -> u64 {
+        self.geometry.capacity().saturating_sub(self.len)
+    }
+
     #[inline(always)]
     fn buckets_mut(&mut self, geometry: Geometry) -> Buckets<&mut [u8]> {
         Buckets { geometry, bytes: &mut self.bytes }

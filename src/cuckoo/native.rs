@@ -5,9 +5,10 @@
 
 use super::buckets::Buckets;
 use super::geometry::Spot;
+use super::growth::Moved;
 use super::probe::Located;
 use super::update::Misses;
-use super::{CuckooFilter, Refusal};
+use super::{CuckooFilter, Refusal, Table};
 use crate::simd::{Batch, Kernel, Simd};
 
 /// A full filter counts a further copy of a key instead of growing, until it has counted this many keys.
@@ -25,7 +26,10 @@ impl Buckets<&mut [u8]> {
         if self.fill_emptier(spot) {
             return true;
         }
-        let start = if self.movable_slot(first).is_some() { first } else { second };
+        let (start, mut movable) = match self.movable_slot(first) {
+            Some(slot) => (first, Some(slot)),
+            None => (second, None),
+        };
         let bucket_size = self.geometry.bucket_size as u64;
         // The same on every replica, and with no short cycle.
         let at_random = |round: u32| {
@@ -36,7 +40,7 @@ impl Buckets<&mut [u8]> {
             (start, fingerprint),
             max_kicks,
             #[inline(always)]
-            |buckets, bucket| buckets.movable_slot(bucket),
+            |buckets, bucket| if movable.is_some() { movable.take() } else { buckets.movable_slot(bucket) },
             at_random,
         )
     }
@@ -46,6 +50,31 @@ impl Buckets<&mut [u8]> {
     fn admit(&mut self, spot: Spot, max_kicks: u32) -> bool {
         let most_copies = if self.geometry.bucket_size < 4 { 1 } else { 2 };
         !(self.contains(spot) && self.copies(spot) >= most_copies) && self.place(spot, max_kicks)
+    }
+
+    /// Places the keys from `key` on that have a free slot and no copy anywhere, and returns the first that does not.
+    /// Nine in ten are so easy, and a loop of their own keeps everything in registers.
+    #[inline(always)]
+    fn fill_while_easy(
+        &mut self,
+        located: &Located,
+        mut key: usize,
+        far: bool,
+        is_counted: impl Fn(usize) -> bool,
+    ) -> usize {
+        for spot in located.spots_from(key) {
+            if far {
+                located.prefetch_ahead(self, key);
+                if let Some(later) = located.get(key + PREFETCH_DISTANCE / 2) {
+                    self.prefetch_evictions(later);
+                }
+            }
+            if self.contains(spot) || is_counted(key) || !self.fill_emptier(spot) {
+                break;
+            }
+            key += 1;
+        }
+        key
     }
 
     /// If both buckets are full, starts fetching where their residents could go.
@@ -65,7 +94,7 @@ impl CuckooFilter {
     /// The newest sub-filter that has room, and how much.
     #[inline(always)]
     fn open_table(&self) -> Option<(usize, u64)> {
-        let rooms = self.tables.iter().map(|table| table.geometry.capacity().saturating_sub(table.len));
+        let rooms = self.tables.iter().map(Table::room);
         rooms.enumerate().rfind(|&(_, room)| room > 0)
     }
 
@@ -116,14 +145,54 @@ impl CuckooFilter {
 
     /// Drops the newest sub-filters for as long as the rest would be at most `1 / slack` full.
     pub(super) fn compact_natively(&mut self, slack: u64) {
-        let max_kicks = self.options.max_kicks;
-        let place = |mut buckets: Buckets<&mut [u8]>, used, spot| {
-            used < buckets.geometry.capacity() && buckets.place(spot, max_kicks)
-        };
         while let (used, older_capacity) = self.load_without_newest()
+            && self.tables.len() > 1
             && used <= older_capacity / slack
-            && self.drain_newest(place)
+            && self.backend.run(Drain(self))
         {}
+    }
+}
+
+/// Moves the newest sub-filter's fingerprints to the older ones, until one finds no room. Tells whether all did.
+struct Drain<'a>(&'a mut CuckooFilter);
+
+impl Kernel for Drain<'_> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, _: S) -> bool {
+        let (max_kicks, newest) = (self.0.options.max_kicks, self.0.tables[self.0.tables.len() - 1].geometry);
+        let older = &self.0.tables[..self.0.tables.len() - 1];
+        let (mut room, mut turn) = (older.iter().map(Table::room).sum::<u64>(), 0_u64);
+        self.0.drain_newest(
+            #[inline(always)]
+            |older, bucket, fingerprint| {
+                // Fingerprints come in bucket order. Filling one sub-filter after another would crowd a part of each, so
+                // they are dealt out in proportion to the room.
+                turn = turn.wrapping_add(0x9e37_79b9_7f4a_7c15);
+                let (mut ticket, mut dealt) = (((u128::from(turn) * u128::from(room)) >> 64) as u64, older.len() - 1);
+                while dealt > 0 && ticket >= older[dealt].room() {
+                    (ticket, dealt) = (ticket - older[dealt].room(), dealt - 1);
+                }
+                for number in (dealt..older.len()).chain(0..dealt) {
+                    let table = &mut older[number];
+                    let placed = table.room() > 0
+                        && table.geometry.specialised(
+                            #[inline(always)]
+                            |geometry| {
+                                table
+                                    .buckets_mut(geometry)
+                                    .place(geometry.spot_from(newest, bucket, fingerprint), max_kicks)
+                            },
+                        );
+                    if placed {
+                        (table.len, room) = (table.len + 1, room - 1);
+                        return Moved::Yes;
+                    }
+                }
+                Moved::Stop
+            },
+        )
     }
 }
 
@@ -156,20 +225,20 @@ impl Kernel for Add<'_> {
                 #[inline(always)]
                 |geometry| {
                     located.fill(simd, geometry, run);
-                    let mut buckets = table.buckets_mut(geometry);
+                    let (mut buckets, mut key) = (table.buckets_mut(geometry), 0);
                     let far = buckets.bytes.len() > PREFETCH_ABOVE;
-                    for (key, (&hash, spot)) in run.iter().zip(located.spots()).enumerate() {
-                        if far {
-                            located.prefetch_ahead(&buckets, key);
-                            if let Some(later) = located.get(key + PREFETCH_DISTANCE / 2) {
-                                buckets.prefetch_evictions(later);
-                            }
-                        }
-                        if overflow.count(hash) != 0 || !buckets.admit(spot, max_kicks) {
-                            crate::error::unlikely();
-                            misses.note(first + key, overflow.add(hash, overflow_cap));
+                    loop {
+                        key = match (overflow.len, far) {
+                            (0, false) => buckets.fill_while_easy(&located, key, false, |_| false),
+                            (0, true) => buckets.fill_while_easy(&located, key, true, |_| false),
+                            _ => buckets.fill_while_easy(&located, key, far, |key| overflow.count(run[key]) != 0),
+                        };
+                        let Some(spot) = located.get(key) else { break };
+                        if overflow.count(run[key]) != 0 || !buckets.admit(spot, max_kicks) {
+                            misses.note(first + key, overflow.add(run[key], overflow_cap));
                             placed -= 1;
                         }
+                        key += 1;
                     }
                 },
             );

@@ -28,6 +28,7 @@ pub(super) struct Overflow<S> {
     pub len: usize,
 }
 
+#[inline]
 fn entries_of(bytes: &[u8]) -> &[Entry] {
     <[Entry]>::ref_from_bytes(bytes).expect("there are whole entries")
 }
@@ -69,7 +70,9 @@ impl<S: Deref<Target = [u8]>> Overflow<S> {
 
     #[inline(always)]
     pub fn count(&self, hash: u64) -> u64 {
-        self.bytes.as_ref().map_or(0, |bytes| entries_of(bytes)[position(entries_of(bytes), hash)].count.get())
+        let Some(bytes) = &self.bytes else { return 0 };
+        let entries = entries_of(bytes);
+        entries[position(entries, hash)].count.get()
     }
 }
 

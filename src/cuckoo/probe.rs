@@ -150,13 +150,10 @@ impl Located {
     }
 
     #[inline(always)]
-    pub fn spots(&self) -> impl Iterator<Item = Spot> {
-        let buckets = self.buckets[0].words().iter().zip(self.buckets[1].words());
-        self.fingerprints
-            .words()
-            .iter()
-            .zip(buckets)
-            .map(|(&fingerprint, (&first, &second))| Spot { fingerprint, buckets: [first, second] })
+    pub fn spots_from(&self, key: usize) -> impl Iterator<Item = Spot> {
+        let buckets = self.buckets[0].words()[key..].iter().zip(&self.buckets[1].words()[key..]);
+        let spots = self.fingerprints.words()[key..].iter().zip(buckets);
+        spots.map(|(&fingerprint, (&first, &second))| Spot { fingerprint, buckets: [first, second] })
     }
 
     #[inline(always)]
@@ -168,12 +165,12 @@ impl Located {
     /// Called for each key in turn, it keeps [`PREFETCH_DISTANCE`] keys ahead.
     #[inline(always)]
     pub fn prefetch_ahead<B: Deref<Target = [u8]>>(&self, buckets: &Buckets<B>, key: usize) {
-        let prefetch =
-            |key| self.get(key).into_iter().flat_map(|spot| spot.buckets).for_each(|bucket| buckets.prefetch(bucket));
-        if key == 0 {
-            (0..PREFETCH_DISTANCE).for_each(prefetch);
+        for ahead in if key == 0 { 0 } else { key + PREFETCH_DISTANCE }..=key + PREFETCH_DISTANCE {
+            if let Some(Spot { buckets: [first, second], .. }) = self.get(ahead) {
+                buckets.prefetch(first);
+                buckets.prefetch(second);
+            }
         }
-        prefetch(key + PREFETCH_DISTANCE);
     }
 }
 
@@ -193,6 +190,9 @@ impl<T: Deref<Target = [u8]>> Kernel for Probe<'_, T> {
         let (mut hashes, mut located, hashing) = (Batch::new(), Located::new(), filter.options.layout.hashing());
         for (number, answers) in maybe.chunks_mut(Batch::CAPACITY / LANES).enumerate() {
             let rows = number * Batch::CAPACITY..keys.len().min((number + 1) * Batch::CAPACITY);
+            keys.prefetch(
+                rows.end..rows.end + if filter.tables[0].bytes.len() > PREFETCH_ABOVE { Batch::CAPACITY } else { 0 },
+            );
             simd.run(HashKeys { keys, hashing, rows, nulls: Nulls::Pad, hashes: &mut hashes })?;
             answers.fill(0);
             for table in &filter.tables {
@@ -219,20 +219,37 @@ impl<T: Deref<Target = [u8]>> Kernel for Probe<'_, T> {
 /// Sets the bit of each key whose fingerprint is in one of its buckets.
 #[inline(always)]
 fn search<S: Simd>(simd: S, buckets: Buckets<&[u8]>, located: &Located, answers: &mut [u8]) {
-    let (geometry, mut words) = (buckets.geometry, [Batch::new(), Batch::new()]);
-    for word in 0..geometry.words_a_bucket() {
-        // Plain loads into a buffer: out of cache, a gather instruction is ten times slower.
-        for (words, numbers) in words.iter_mut().zip(&located.buckets) {
-            words.fill(numbers.words().iter().map(|&bucket| buckets.word(bucket, word)));
+    let (geometry, [firsts, seconds]) = (buckets.geometry, located.buckets.each_ref().map(Batch::groups));
+    let ahead = if buckets.bytes.len() > PREFETCH_ABOVE { 2 * PREFETCH_DISTANCE / LANES } else { firsts.len() };
+    if buckets.bytes.len() > PREFETCH_ABOVE {
+        for group in 0..ahead.min(firsts.len()) {
+            prefetch_group(&buckets, &firsts[group], &seconds[group]);
         }
-        let pairs = words[0].groups().iter().zip(words[1].groups());
-        for ((answer, fingerprints), (firsts, seconds)) in
-            answers.iter_mut().zip(located.fingerprints.groups()).zip(pairs)
-        {
-            let wanted = geometry.repeated(simd.load_group(fingerprints));
-            let equal = geometry.equal_slots(simd.load_group(firsts), wanted, word)
-                | geometry.equal_slots(simd.load_group(seconds), wanted, word);
-            *answer |= !equal.equal_lanes(simd.splat(0));
+    }
+    let groups = answers.iter_mut().zip(located.fingerprints.groups()).zip(firsts.iter().zip(seconds));
+    for (group, ((answer, fingerprints), (first, second))) in groups.enumerate() {
+        if group + ahead < firsts.len() {
+            prefetch_group(&buckets, &firsts[group + ahead], &seconds[group + ahead]);
         }
+        let (wanted, mut equal) = (geometry.repeated(simd.load_group(fingerprints)), simd.splat(0));
+        for word in 0..geometry.words_a_bucket() {
+            for numbers in [first, second] {
+                // Plain loads: out of cache, a gather instruction is ten times slower.
+                let mut words = [0; LANES];
+                for lane in 0..LANES {
+                    words[lane] = buckets.word(numbers[lane], word);
+                }
+                equal = equal | geometry.equal_slots(simd.load_group(&words), wanted, word);
+            }
+        }
+        *answer |= !equal.equal_lanes(simd.splat(0));
+    }
+}
+
+#[inline(always)]
+fn prefetch_group(buckets: &Buckets<&[u8]>, firsts: &[u64; LANES], seconds: &[u64; LANES]) {
+    for lane in 0..LANES {
+        buckets.prefetch(firsts[lane]);
+        buckets.prefetch(seconds[lane]);
     }
 }

@@ -1,15 +1,14 @@
 //! RedisBloom's rules for adding, deleting and compacting, which decide its bytes.
 
-use super::{CuckooFilter, Refusal};
+use super::geometry::Spot;
+use super::growth::Moved;
+use super::{CuckooFilter, Refusal, Table};
+use crate::memory::AlignedBytes;
 
 impl CuckooFilter {
     pub(super) fn add_as_redis(&mut self, hash: u64) -> Result<(), Refusal> {
-        for table in self.tables.iter_mut().rev() {
-            let spot = table.geometry.spot(hash);
-            if table.buckets_mut(table.geometry).replace(spot.buckets, 0, spot.fingerprint) {
-                table.len += 1;
-                return Ok(());
-            }
+        if self.tables.iter_mut().rev().any(|table| table.fill_first(table.geometry.spot(hash))) {
+            return Ok(());
         }
         let newest = self.tables.last_mut().expect("there is a sub-filter");
         let (geometry, spot) = (newest.geometry, newest.geometry.spot(hash));
@@ -33,6 +32,26 @@ impl CuckooFilter {
     }
 
     pub(super) fn compact_as_redis(&mut self) {
-        while self.drain_newest(|mut buckets, _, spot| buckets.replace(spot.buckets, 0, spot.fingerprint)) {}
+        loop {
+            let newest = self.tables[self.tables.len() - 1].geometry;
+            let dropped = self.drain_newest(|older, bucket, fingerprint| {
+                let taken = older
+                    .iter_mut()
+                    .any(|table| table.fill_first(table.geometry.spot_from(newest, bucket, fingerprint)));
+                if taken { Moved::Yes } else { Moved::No }
+            });
+            if !dropped {
+                return;
+            }
+        }
+    }
+}
+
+impl Table<AlignedBytes> {
+    /// Puts a fingerprint in the first empty slot of its first bucket, or else of its second.
+    fn fill_first(&mut self, spot: Spot) -> bool {
+        let filled = self.buckets_mut(self.geometry).replace(spot.buckets, 0, spot.fingerprint);
+        self.len += u64::from(filled);
+        filled
     }
 }

@@ -276,7 +276,7 @@ impl Kernel for Delete<'_> {
         let (mut located, mut pending, mut positions) = (Located::new(), Batch::new(), Batch::new());
         positions.fill(0..hashes.len() as u64);
         if filter.overflow.len != 0 {
-            positions.retain(|position| !filter.overflow.remove(hashes[position as usize]));
+            positions.retain(hashes.iter(), |&hash| !filter.overflow.remove(hash));
         }
         for table in filter.tables.iter_mut().rev() {
             let before = positions.len();
@@ -290,18 +290,25 @@ impl Kernel for Delete<'_> {
                 #[inline(always)]
                 |geometry| {
                     located.fill(simd, geometry, if before < hashes.len() { pending.words() } else { hashes });
-                    let (mut buckets, mut spots) = (table.buckets_mut(geometry), located.spots().enumerate());
-                    let far = buckets.bytes.len() > PREFETCH_ABOVE;
-                    positions.retain(
-                        #[inline(always)]
-                        |_| {
-                            let (key, spot) = spots.next().expect("each position has a spot");
-                            if far {
+                    let mut buckets = table.buckets_mut(geometry);
+                    if buckets.bytes.len() > PREFETCH_ABOVE {
+                        let mut key = 0;
+                        positions.retain(
+                            located.spots_from(0),
+                            #[inline(always)]
+                            |spot| {
                                 located.prefetch_ahead(&buckets, key);
-                            }
-                            !buckets.replace(spot.buckets, spot.fingerprint, 0)
-                        },
-                    );
+                                key += 1;
+                                !buckets.replace(spot.buckets, spot.fingerprint, 0)
+                            },
+                        );
+                    } else {
+                        positions.retain(
+                            located.spots_from(0),
+                            #[inline(always)]
+                            |spot| !buckets.replace(spot.buckets, spot.fingerprint, 0),
+                        );
+                    }
                 },
             );
             table.len -= (before - positions.len()) as u64;

@@ -81,14 +81,13 @@ impl Batch {
         self.pad(len);
     }
 
-    /// Keeps the words that pass a test, which sees each once, in order.
+    /// Keeps the words whose companions pass a test, which sees each once, in order.
     #[inline(always)]
-    pub fn retain(&mut self, mut keep: impl FnMut(u64) -> bool) {
+    pub fn retain<T>(&mut self, companions: impl Iterator<Item = T>, mut keep: impl FnMut(T) -> bool) {
         let (words, mut len) = (self.words_mut(), 0);
-        for position in 0..words.len() {
-            let word = words[position];
-            if keep(word) {
-                words[len] = word;
+        for (position, companion) in companions.enumerate() {
+            if keep(companion) {
+                words[len] = words[position];
                 len += 1;
             }
         }
