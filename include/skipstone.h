@@ -1274,7 +1274,8 @@ uint64_t sks_cuckoo_count_bytes(const sks_cuckoo *cuckoo, const void *key, size_
 
 /**
  * Writes `keys->count` hashes as filters of `layout` compute them, so that keys hashed once can be passed to many
- * filters as SKS_KEY_HASH. A null key's hash means nothing.
+ * filters as SKS_KEY_HASH. A null key's hash means nothing. Floats are refused for SKS_BLOOM_PARQUET, in which the
+ * two zeros, and NaNs, hash differently.
  *
  * Ownership: everything is borrowed for the call. Threads: any.
  */

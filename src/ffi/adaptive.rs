@@ -6,7 +6,7 @@ use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use super::arguments::*;
 use super::bloom::read_layout;
-use super::{SKS_OK, guard, sks_bloom, sks_error, sks_keys, sks_status};
+use super::{guard, guard_change, sks_bloom, sks_error, sks_keys, sks_status};
 use crate::Result;
 use crate::bloom::{AdaptiveBloom, AdaptiveOptions};
 
@@ -54,8 +54,6 @@ impl Extensible for sks_adaptive_info {
     const FIRST_SIZE: usize = size_of::<usize>() + 16;
 }
 
-/// Runs a change under the guard. Any failure, of the arguments too, poisons the builder.
-///
 /// # Safety
 ///
 /// Both pointers are NULL or valid.
@@ -65,13 +63,7 @@ unsafe fn change(
     change: impl FnOnce(&mut AdaptiveBloom) -> Result<()>,
 ) -> sks_status {
     // SAFETY: the caller's promise.
-    unsafe {
-        let status = guard(error, || change(&mut borrow_mut(adaptive, "adaptive")?.0));
-        if let Some(adaptive) = adaptive.as_mut().filter(|_| status != SKS_OK) {
-            adaptive.0.poison();
-        }
-        status
-    }
+    unsafe { guard_change((adaptive, "adaptive"), error, |handle| handle.0.poison(), |handle| change(&mut handle.0)) }
 }
 
 /// Makes a builder with no keys. `options` may be NULL.

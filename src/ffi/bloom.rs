@@ -4,7 +4,7 @@ use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use super::arguments::*;
 use super::keys::answer_maybe;
-use super::{SKS_OK, guard, sks_error, sks_keys, sks_status};
+use super::{SKS_OK, guard, guard_change, sks_error, sks_keys, sks_status};
 use crate::bloom::{BloomFilter, BloomView, DEFAULT_FALSE_RATE, Layout, check_false_rate};
 use crate::{Error, Result, bits};
 
@@ -103,8 +103,6 @@ impl sks_bloom {
             .ok_or_else(|| Error::Invalid("a view cannot be changed: sks_bloom_load makes a copy that can".into()))
     }
 
-    /// Runs a change under the guard. Any failure, of the arguments too, poisons the filter.
-    ///
     /// # Safety
     ///
     /// Both pointers are NULL or valid.
@@ -114,19 +112,19 @@ impl sks_bloom {
         error: *mut sks_error,
         change: impl FnOnce(&mut BloomFilter) -> Result<()>,
     ) -> sks_status {
+        let poison = |handle: &mut Self| match &mut handle.0 {
+            Blocks::Owned(filter) => filter.poison(),
+            Blocks::Viewed(view) => view.poison(),
+        };
         // SAFETY: the caller's promise.
         unsafe {
-            let status = guard(
+            guard_change(
+                (bloom, "bloom"),
                 error,
+                poison,
                 #[inline(always)]
-                || change(borrow_mut(bloom, "bloom")?.owned()?),
-            );
-            match bloom.as_mut() {
-                Some(Self(Blocks::Owned(filter))) if status != SKS_OK => filter.poison(),
-                Some(Self(Blocks::Viewed(view))) if status != SKS_OK => view.poison(),
-                _ => {}
-            }
-            status
+                |handle| change(handle.owned()?),
+            )
         }
     }
 }

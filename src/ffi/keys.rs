@@ -254,7 +254,8 @@ pub(super) unsafe fn answer_maybe(bitmap: *mut u8, count: usize) {
 }
 
 /// Writes `keys->count` hashes as filters of `layout` compute them, so that keys hashed once can be passed to many
-/// filters as SKS_KEY_HASH. A null key's hash means nothing.
+/// filters as SKS_KEY_HASH. A null key's hash means nothing. Floats are refused for SKS_BLOOM_PARQUET, in which the
+/// two zeros, and NaNs, hash differently.
 ///
 /// Ownership: everything is borrowed for the call. Threads: any.
 #[unsafe(no_mangle)]

@@ -6,7 +6,7 @@ use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use super::arguments::*;
 use super::cuckoo::reading;
-use super::{SKS_OK, guard, sks_bloom, sks_cuckoo, sks_error, sks_keys, sks_status};
+use super::{guard, guard_change, sks_bloom, sks_cuckoo, sks_error, sks_keys, sks_status};
 use crate::Result;
 use crate::bloom::check_false_rate;
 use crate::segment::{DEFAULT_FALSE_RATE, MAX_ZONES, SegmentWriter};
@@ -38,8 +38,6 @@ impl Extensible for sks_segment_options {
     const FIRST_SIZE: usize = 2 * size_of::<usize>() + 8;
 }
 
-/// Runs an addition under the guard. Any failure, of the arguments too, poisons the writer.
-///
 /// # Safety
 ///
 /// The pointers are NULL or valid.
@@ -51,11 +49,12 @@ unsafe fn add(
 ) -> sks_status {
     // SAFETY: the caller's promise.
     unsafe {
-        let status = guard(error, || add(borrow_mut(writer, "writer")?, text(name, "the name")?));
-        if let Some(handle) = writer.as_mut().filter(|_| status != SKS_OK) {
-            handle.writer.poison();
-        }
-        status
+        guard_change(
+            (writer, "writer"),
+            error,
+            |handle| handle.writer.poison(),
+            |handle| add(handle, text(name, "the name")?),
+        )
     }
 }
 

@@ -59,6 +59,32 @@ pub(super) unsafe fn guard(error: *mut sks_error, body: impl FnOnce() -> Result<
     }
 }
 
+/// As [`guard`], for a call that adds keys to a handle. Any failure, of the arguments too, poisons the handle.
+///
+/// # Safety
+///
+/// Both pointers are NULL or valid.
+#[inline(always)]
+pub(super) unsafe fn guard_change<H>(
+    (handle, name): (*mut H, &str),
+    error: *mut sks_error,
+    poison: fn(&mut H),
+    change: impl FnOnce(&mut H) -> Result<()>,
+) -> sks_status {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let status = guard(
+            error,
+            #[inline(always)]
+            || change(super::arguments::borrow_mut(handle, name)?),
+        );
+        if let Some(handle) = handle.as_mut().filter(|_| status != SKS_OK) {
+            poison(handle);
+        }
+        status
+    }
+}
+
 #[cold]
 unsafe fn report_failure(error: *mut sks_error, failure: Error) -> sks_status {
     // SAFETY: promised to `guard`.

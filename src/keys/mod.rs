@@ -173,8 +173,10 @@ impl<'a> Keys<'a> {
     }
 
     /// Writes each key's hash, for use as a [`ReadyHash`] in many filters. A null key's hash means nothing.
+    /// Floats are refused under Parquet's hashing, in which the two zeros, and NaNs, hash differently.
     pub fn hash(&self, hashing: Hashing, hashes: &mut [u64]) -> Result<()> {
-        self.class(hashing)?;
+        let is_ambiguous = self.class(hashing)?.is_some_and(KeyClass::hashes_float_bits);
+        ensure!(!is_ambiguous, Unsupported, "Parquet gives equal floats different hashes: pass the filter the floats");
         ensure!(hashes.len() >= self.len, Invalid, "there is no room for {} hashes", self.len);
         let mut batch = Batch::new();
         for (number, hashes) in hashes[..self.len].chunks_mut(Batch::CAPACITY).enumerate() {

@@ -10,6 +10,8 @@ use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::Path;
 use std::sync::Arc;
 
+use xattr::FileExt;
+
 use super::embedded::ADDED_BY_SKIPSTONE;
 use super::file::MAGIC;
 use super::pages::Entries;
@@ -83,12 +85,7 @@ pub fn add_filters(input: impl AsRef<Path>, output: impl AsRef<Path>, options: &
         return Ok(added);
     }
     let write = |mut copy: &File| {
-        if in_place {
-            // Only root may give a file away, and only a member may keep its group.
-            let _ = fchown(copy, Some(before.uid()), None);
-            let _ = fchown(copy, None, Some(before.gid()));
-        }
-        copy.set_permissions(before.permissions())?;
+        copy_access(&source, copy, in_place)?;
         let copied = io::copy(&mut (&*source).take(file.footer.start), &mut copy)?;
         file.write_ending(&mut filters, copy)?;
         let stamp = |metadata: &Metadata| (metadata.ino(), metadata.len(), metadata.modified().ok());
@@ -98,6 +95,27 @@ pub fn add_filters(input: impl AsRef<Path>, output: impl AsRef<Path>, options: &
     };
     durable::write_with(&target, write).in_file(output)?;
     Ok(added)
+}
+
+/// Gives the copy the permissions of the source, and if it replaces it, also its owner and other attributes.
+fn copy_access(source: &File, copy: &File, replaces: bool) -> io::Result<()> {
+    const ACCESS_LIST: &str = "system.posix_acl_access";
+
+    let metadata = source.metadata()?;
+    if replaces {
+        // Only root may give a file away, only a member may keep its group, and some attributes need privileges.
+        let _ = fchown(copy, Some(metadata.uid()), None);
+        let _ = fchown(copy, None, Some(metadata.gid()));
+        for name in source.list_xattr().into_iter().flatten() {
+            let _ = source.get_xattr(&name).and_then(|value| copy.set_xattr(&name, &value.unwrap_or_default()));
+        }
+    }
+    // Without its list, a file's mode would give its group what the list gave to others.
+    match source.get_xattr(ACCESS_LIST) {
+        Ok(Some(list)) => copy.set_xattr(ACCESS_LIST, &list)?,
+        _ => drop(copy.remove_xattr(ACCESS_LIST)),
+    }
+    copy.set_permissions(metadata.permissions())
 }
 
 impl ParquetFile {

@@ -14,7 +14,7 @@ use parquet::file::reader::Length;
 use super::source::Source;
 use super::{Leaf, ReadAt};
 use crate::error::{InFile, ensure, fail, panic_message};
-use crate::predicate::{find_column, unknown_column};
+use crate::predicate::{find_column, is_within, unknown_column};
 use crate::thrift::Struct;
 use crate::{Error, Result};
 
@@ -83,7 +83,7 @@ impl ParquetFile {
         if let Some(leaf) = self.find_leaf(path)? {
             return Ok(leaf);
         }
-        let inside: Vec<&Leaf> = self.leaves.iter().filter(|leaf| leaf.is_inside(path)).collect();
+        let inside: Vec<&Leaf> = self.leaves.iter().filter(|leaf| is_within(leaf.path(), path)).collect();
         let error = match inside[..] {
             [only] => return Ok(only),
             [] => unknown_column(path, self.leaves.iter().map(Leaf::path)),

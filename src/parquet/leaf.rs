@@ -9,10 +9,9 @@ use zerocopy::IntoBytes;
 use crate::Result;
 use crate::error::fail;
 use crate::keys::{Encoding, Hashing, Keys, Unit, hash_key};
-use crate::predicate::{ColumnType, Value};
+use crate::predicate::{ColumnType, NANOS_A_DAY, Value};
 
 const UNIX_EPOCH_JULIAN_DAY: i64 = 2_440_588;
-const NANOS_A_DAY: i64 = 86_400_000_000_000;
 
 /// A column that holds values: a top-level one, or one inside structs, lists and maps.
 #[derive(Clone, Debug)]
@@ -62,11 +61,6 @@ impl Leaf {
     /// Whether the leaf is in a list or a map, and so has any number of values in a row.
     pub fn is_repeated(&self) -> bool {
         self.descriptor.max_rep_level() > 0
-    }
-
-    /// Whether the leaf is in the struct, list or map with this path.
-    pub fn is_inside(&self, path: &str) -> bool {
-        self.path.to_lowercase().strip_prefix(&path.to_lowercase()).is_some_and(|rest| rest.starts_with('.'))
     }
 
     /// Whether a Parquet filter on this leaf can prove anything. Writers disagree on how to hash a boolean, and may pad
@@ -133,9 +127,14 @@ impl Storage {
             (.., TIME_MICROS) => ColumnType::Integer(Unit::Time(6)),
             (.., TIMESTAMP_MILLIS) => ColumnType::Integer(Unit::Timestamp(3)),
             (.., TIMESTAMP_MICROS) => ColumnType::Integer(Unit::Timestamp(6)),
-            (Type::INT32 | Type::INT64, ..) => ColumnType::Integer(Unit::Plain),
+            (Type::INT32 | Type::INT64, None | Some(LogicalType::Integer(_)), _) => ColumnType::Integer(Unit::Plain),
+            // Such as the type of a column that has only nulls.
+            (Type::INT32 | Type::INT64, ..) => ColumnType::Hashes,
             (.., UTF8 | ENUM | JSON) => ColumnType::Bytes,
-            _ => ColumnType::Binary,
+            // Several writers store UUIDs so, and polars its 128-bit integers, with no annotation.
+            (Type::FIXED_LEN_BYTE_ARRAY, None, NONE) if column.type_length() == 16 => ColumnType::Uuid,
+            (_, None, NONE) => ColumnType::Binary,
+            _ => ColumnType::Opaque,
         };
         let width = match physical {
             Type::BOOLEAN => Some(1),
@@ -208,7 +207,7 @@ impl Storage {
     /// `None` if the column cannot hold it.
     fn stored_integer(self, integer: i256) -> Option<Vec<u8>> {
         if self.physical == Type::INT96 {
-            let (nanos, a_day) = (integer.to_i128()?, i128::from(NANOS_A_DAY));
+            let (nanos, a_day) = (integer.to_i128()?, NANOS_A_DAY);
             let day = i32::try_from(nanos.div_euclid(a_day) + i128::from(UNIX_EPOCH_JULIAN_DAY)).ok()?;
             return Some([(nanos.rem_euclid(a_day) as i64).as_bytes(), day.as_bytes()].concat());
         }
@@ -228,7 +227,7 @@ impl Storage {
 fn int96_micros(bytes: &[u8]) -> i64 {
     let (nanos, day) = bytes.split_first_chunk().expect("an INT96 has twelve bytes");
     let days = i64::from(i32::from_le_bytes(day.try_into().expect("four are left"))) - UNIX_EPOCH_JULIAN_DAY;
-    days.wrapping_mul(NANOS_A_DAY / 1000).wrapping_add(i64::from_le_bytes(*nanos).div_euclid(1000))
+    days.wrapping_mul((NANOS_A_DAY / 1000) as i64).wrapping_add(i64::from_le_bytes(*nanos).div_euclid(1000))
 }
 
 fn big_endian_to_little(bytes: &[u8]) -> Result<[u8; 32]> {

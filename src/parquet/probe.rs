@@ -46,6 +46,10 @@ impl Hashed {
     fn new(values: &[Literal], leaf: &Leaf) -> Result<Self> {
         let (storage, mut hashed) = (leaf.storage(), Self::default());
         for value in values {
+            if !storage.filter_type().can_judge(value) {
+                hashed.values.push((hashed.hashes.len(), false));
+                continue;
+            }
             let keys = Literal::fit_all(std::slice::from_ref(value), leaf.path(), storage.filter_type())?;
             let provable = keys.iter().all(|key| storage.add_filter_hashes(key, &mut hashed.hashes));
             hashed.values.push((hashed.hashes.len(), provable));

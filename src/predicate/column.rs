@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::Literal;
 use crate::error::fail;
 use crate::keys::{Domain, KeyClass, Unit};
 use crate::{Error, Result};
@@ -21,6 +22,8 @@ pub enum ColumnType {
     Bytes,
     /// Binary values, which people also write with `\x` escapes or as UUIDs.
     Binary,
+    /// A type that is not understood, such as an interval. Only its stored bytes can be looked up.
+    Opaque,
     /// Sixteen bytes, in the order of the text.
     Uuid,
     /// Parquet's INT96 timestamps. Their keys are microseconds, since engines disagree on the last three digits.
@@ -47,9 +50,18 @@ impl ColumnType {
             Self::Integer(unit) => (Domain::Integer, unit),
             Self::Int96 => (Domain::Integer, Unit::Timestamp(6)),
             Self::Float(_) => (Domain::Float, Unit::Plain),
-            Self::Bytes | Self::Binary | Self::Uuid => (Domain::Bytes, Unit::Plain),
+            Self::Bytes | Self::Binary | Self::Opaque | Self::Uuid => (Domain::Bytes, Unit::Plain),
         };
         Some(KeyClass::new(domain, unit))
+    }
+
+    /// Whether a summary can tell anything about a literal. If not, every zone is kept.
+    pub fn can_judge(self, literal: &Literal) -> bool {
+        match self {
+            Self::Hashes => false,
+            Self::Opaque => matches!(literal, Literal::Bytes(_) | Literal::Null),
+            _ => true,
+        }
     }
 
     /// The class, and a byte that tells apart the types of one class.
@@ -58,6 +70,7 @@ impl ColumnType {
         let variant = match self {
             Self::Boolean | Self::Uuid | Self::Int96 => 1,
             Self::Binary => 2,
+            Self::Opaque => 3,
             Self::Float(width) => width.unwrap_or(0),
             _ => 0,
         };
@@ -67,7 +80,7 @@ impl ColumnType {
     pub(crate) fn from_code(code: [u8; 4]) -> Option<Self> {
         let plain = KeyClass::decode([code[0], code[1], code[2]]).and_then(Self::of_class).ok()?;
         let floats = [2, 4, 8].map(|width| Self::Float(Some(width)));
-        [plain, Self::Boolean, Self::Binary, Self::Uuid, Self::Int96]
+        [plain, Self::Boolean, Self::Binary, Self::Opaque, Self::Uuid, Self::Int96]
             .into_iter()
             .chain(floats)
             .find(|known| known.code() == code)
@@ -84,6 +97,7 @@ impl fmt::Display for ColumnType {
             Self::Float(Some(width)) => write!(formatter, "float{}", u32::from(*width) * 8),
             Self::Bytes => formatter.write_str("string"),
             Self::Binary => formatter.write_str("binary"),
+            Self::Opaque => formatter.write_str("other"),
             Self::Uuid => formatter.write_str("uuid"),
             Self::Int96 => formatter.write_str("timestamp"),
         }
@@ -102,6 +116,11 @@ pub fn find_column<'a>(wanted: &str, names: impl Iterator<Item = &'a str> + Clon
         (Some((_, first)), Some((_, second))) => fail!(Invalid, "column {wanted:?} could be {first:?} or {second:?}"),
         (only, _) => Ok(only.map(|(position, _)| position)),
     }
+}
+
+/// Whether `path` is the column `name`, or lies inside it, in any letter case.
+pub fn is_within(path: &str, name: &str) -> bool {
+    path.to_lowercase().strip_prefix(&name.to_lowercase()).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 /// The error for a column that is not among `names`. It suggests the nearest.

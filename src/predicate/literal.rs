@@ -7,7 +7,7 @@ use half::f16;
 
 use super::ColumnType;
 use super::binary::{parse_escapes, parse_hex, parse_uuid};
-use super::moment::{NANOS_A_DAY, parse_time, parse_timestamp};
+use super::moment::{NANOS_A_DAY, in_units, parse_time, parse_timestamp};
 use super::number::Exact;
 use crate::error::fail;
 use crate::keys::{Hashing, KeyClass, Keys, Scalar, Unit, hash_key, hash_wide_integer};
@@ -26,6 +26,8 @@ pub enum Literal {
     Text(String),
     /// Binary data.
     Bytes(Vec<u8>),
+    /// A UUID, which is not compared with text: its letters may be in either case there.
+    Uuid([u8; 16]),
     /// A date or timestamp, as nanoseconds since 1970-01-01 in UTC.
     Timestamp(i128),
     /// Nanoseconds since midnight.
@@ -55,8 +57,9 @@ impl Value {
 }
 
 impl Literal {
-    /// The keys that equal any of `literals` in the named column. A literal that no value of the type equals, such
-    /// as 1.5 among integers, gives none. One that cannot be compared with the type is an error.
+    /// The keys that may equal any of `literals` in the named column. Where engines read a literal in different ways,
+    /// each reading gives a key. A number that no value of the type equals, such as 1.5 among integers, gives none.
+    /// A literal that cannot be compared with the type is an error.
     pub fn fit_all(literals: &[Self], column: &str, column_type: ColumnType) -> Result<Vec<Value>> {
         let mut keys = Vec::with_capacity(literals.len());
         for literal in literals {
@@ -104,25 +107,34 @@ impl Literal {
     }
 
     fn fit(&self, column_type: ColumnType, keys: &mut Vec<Value>) -> Option<()> {
-        let nanos = |nanos: i128, digits: u8| Exact::new(nanos, -9).scaled(digits.into());
-        let integer = match (column_type, self) {
-            (_, Self::Null) => None,
+        let unit_of = |digits: u8| 9_u32.checked_sub(digits.into()).map(|missing| 10_i128.pow(missing));
+        let mut integers: Vec<i256> = match (column_type, self) {
+            (_, Self::Null) => Vec::new(),
             (ColumnType::Hashes, _) => return None,
-            (ColumnType::Bytes | ColumnType::Binary | ColumnType::Uuid, _) => return self.bytes(column_type, keys),
+            (ColumnType::Bytes | ColumnType::Binary | ColumnType::Opaque | ColumnType::Uuid, _) => {
+                return self.bytes(column_type, keys);
+            }
             (ColumnType::Float(width), _) => return self.floats(width, keys),
-            (ColumnType::Boolean, _) => Some(i32::from(self.boolean()?).into()),
-            (ColumnType::Int96, _) => Some((self.timestamp()?.div_euclid(1000) as i64).into()),
+            (ColumnType::Boolean, _) => vec![i32::from(self.boolean()?).into()],
+            (ColumnType::Int96, _) => self.timestamps()?.map(|nanos| (nanos.div_euclid(1000) as i64).into()).to_vec(),
             (ColumnType::Integer(unit), _) => match unit {
-                Unit::Plain | Unit::Duration(_) => Exact::parse(self.number()?)?.scaled(0),
-                Unit::Decimal(scale) => Exact::parse(self.number()?)?.scaled(scale.into()),
-                Unit::Date => Some(self.timestamp()?)
-                    .filter(|at| at % NANOS_A_DAY == 0)
-                    .map(|at| i256::from_i128(at / NANOS_A_DAY)),
-                Unit::Time(digits) => nanos(self.time()?, digits),
-                Unit::Timestamp(digits) => nanos(self.timestamp()?, digits),
+                Unit::Plain | Unit::Duration(_) => Exact::parse(self.number()?)?.scaled(0).into_iter().collect(),
+                Unit::Decimal(scale) => Exact::parse(self.number()?)?.scaled(scale.into()).into_iter().collect(),
+                Unit::Date => self.timestamps()?.map(|nanos| i256::from_i128(nanos.div_euclid(NANOS_A_DAY))).to_vec(),
+                Unit::Time(digits) => in_units(self.time()?, unit_of(digits)?).map(i256::from_i128).collect(),
+                Unit::Timestamp(digits) => {
+                    let unit = unit_of(digits)?;
+                    self.timestamps()?
+                        .into_iter()
+                        .flat_map(|nanos| in_units(nanos, unit))
+                        .map(i256::from_i128)
+                        .collect()
+                }
             },
         };
-        keys.extend(integer.map(Value::Integer));
+        integers.sort_unstable();
+        integers.dedup();
+        keys.extend(integers.into_iter().map(Value::Integer));
         Some(())
     }
 
@@ -144,9 +156,9 @@ impl Literal {
         }
     }
 
-    fn timestamp(&self) -> Option<i128> {
+    fn timestamps(&self) -> Option<[i128; 2]> {
         match self {
-            Self::Timestamp(nanos) => Some(*nanos),
+            Self::Timestamp(nanos) => Some([*nanos; 2]),
             Self::Text(text) => parse_timestamp(text.trim()),
             _ => None,
         }
@@ -164,7 +176,17 @@ impl Literal {
     fn bytes(&self, column_type: ColumnType, keys: &mut Vec<Value>) -> Option<()> {
         let readings = match (self, column_type) {
             (Self::Bytes(bytes), _) => vec![bytes.clone()],
-            (Self::Text(text), ColumnType::Uuid) => vec![parse_uuid(text)?],
+            (Self::Uuid(bytes), ColumnType::Uuid | ColumnType::Binary) => vec![bytes.to_vec()],
+            (Self::Text(text), ColumnType::Uuid) => {
+                let as_typed = Exact::parse(text).is_none().then(|| text.clone().into());
+                vec![
+                    [parse_uuid(text), parse_escapes(text), as_typed]
+                        .into_iter()
+                        .flatten()
+                        .find(|bytes| bytes.len() == 16)?,
+                ]
+            }
+            (Self::Text(_), ColumnType::Opaque) => return None,
             (Self::Text(text), ColumnType::Binary) => [
                 Some(text.clone().into()),
                 parse_uuid(text),
@@ -202,7 +224,7 @@ impl Literal {
             ColumnType::Hashes => "only ready hashes can be looked up in it",
             ColumnType::Boolean => "write TRUE or FALSE",
             ColumnType::Bytes => "put text in single quotes",
-            ColumnType::Binary => "write it as in X'FF00'",
+            ColumnType::Binary | ColumnType::Opaque => "write it as in X'FF00'",
             ColumnType::Uuid => "write 32 hexadecimal digits in single quotes",
             ColumnType::Integer(Unit::Date) => "write the year first, as in '2026-01-31'",
             ColumnType::Integer(Unit::Time(_)) => "write it as in '14:30:00'",
@@ -223,6 +245,7 @@ impl fmt::Display for Literal {
             Self::Number(digits) => formatter.write_str(digits),
             Self::Text(text) => write!(formatter, "'{}'", text.escape_debug()),
             Self::Bytes(_) => formatter.write_str("a binary value"),
+            Self::Uuid(_) => formatter.write_str("a UUID"),
             Self::Timestamp(_) => formatter.write_str("a date or timestamp"),
             Self::Time(_) => formatter.write_str("a time"),
         }

@@ -9,8 +9,10 @@ mod number;
 mod parser;
 mod zones;
 
-pub use column::{ColumnType, find_column, unknown_column};
+pub use column::{ColumnType, find_column, is_within, unknown_column};
 pub use literal::{Literal, Value};
+#[cfg(feature = "parquet")]
+pub(crate) use moment::NANOS_A_DAY;
 pub use zones::ZoneSet;
 
 use crate::Result;

@@ -3,10 +3,12 @@
 use chrono::{FixedOffset, NaiveDate, NaiveTime, Timelike};
 
 pub(super) const NANOS_A_SECOND: i128 = 1_000_000_000;
-pub(super) const NANOS_A_DAY: i128 = 86_400 * NANOS_A_SECOND;
+pub(crate) const NANOS_A_DAY: i128 = 86_400 * NANOS_A_SECOND;
 
 /// `2026-01-31`, then optionally a space or `T`, a time, and a zone. No zone means UTC.
-pub(super) fn parse_timestamp(text: &str) -> Option<i128> {
+///
+/// It gives the moment in UTC, and then as written: comparing with a column that has no zone, engines ignore the zone.
+pub(super) fn parse_timestamp(text: &str) -> Option<[i128; 2]> {
     let (date, rest) = text.split_once([' ', 'T', 't']).unwrap_or((text, "00:00"));
     // A short year would let 01-02-03 through, which people mean in three ways.
     date.find('-').filter(|&year_digits| year_digits >= 4)?;
@@ -18,11 +20,18 @@ pub(super) fn parse_timestamp(text: &str) -> Option<i128> {
         zone if zone.len() <= 6 => zone.parse::<FixedOffset>().ok()?.local_minus_utc(),
         _ => return None,
     };
-    Some(i128::from(days) * NANOS_A_DAY + parse_time(time.trim())? - i128::from(east) * NANOS_A_SECOND)
+    let written = i128::from(days) * NANOS_A_DAY + parse_time(time.trim())?;
+    Some([written - i128::from(east) * NANOS_A_SECOND, written])
 }
 
 /// `14:30`, `14:30:05` or `14:30:05.25`.
 pub(super) fn parse_time(text: &str) -> Option<i128> {
     let time: NaiveTime = text.parse().ok()?;
     Some(i128::from(time.num_seconds_from_midnight()) * NANOS_A_SECOND + i128::from(time.nanosecond()))
+}
+
+/// A moment in units of `nanos_a_unit`. If it is not a whole number of them, engines cut it short or round it.
+pub(super) fn in_units(nanos: i128, nanos_a_unit: i128) -> impl Iterator<Item = i128> {
+    let below = nanos.div_euclid(nanos_a_unit);
+    below..=below + i128::from(nanos % nanos_a_unit != 0)
 }

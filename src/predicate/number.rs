@@ -11,10 +11,6 @@ pub(super) struct Exact {
 }
 
 impl Exact {
-    pub fn new(digits: i128, exponent: i64) -> Self {
-        Self { digits: Some(i256::from_i128(digits)), exponent }
-    }
-
     /// Reads a sign, digits with at most one point, and an exponent.
     pub fn parse(text: &str) -> Option<Self> {
         let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
@@ -38,7 +34,8 @@ impl Exact {
         if digits == i256::ZERO {
             return Some(digits);
         }
-        let power = i256::from(10).checked_pow(shift.unsigned_abs().try_into().ok()?)?;
-        if shift >= 0 { digits.checked_mul(power) } else { (digits % power == i256::ZERO).then(|| digits / power) }
+        // The digits do not end in zero, so a negative shift leaves a fraction.
+        let power = i256::from(10).checked_pow(shift.try_into().ok()?)?;
+        digits.checked_mul(power)
     }
 }

@@ -2,11 +2,12 @@
 
 use std::mem::take;
 
-use sqlparser::ast::{self, BinaryOperator, DataType, Expr, InTarget, UnaryOperator};
+use sqlparser::ast::{self, BinaryOperator, DataType, Expr, FunctionArguments, InTarget, UnaryOperator};
 use sqlparser::dialect::GenericDialect;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token, Tokenizer};
 
+use super::binary::parse_uuid;
 use super::moment::{NANOS_A_DAY, parse_time, parse_timestamp};
 use super::{Literal, Predicate};
 use crate::error::{ensure, fail};
@@ -81,7 +82,16 @@ fn convert(condition: Expr) -> Result<Predicate> {
         Expr::In { expr, target: InTarget::List(list), negated: false, .. } => Some((expr, &list[..])),
         _ => None,
     };
-    let mut columns: Vec<String> = column(&condition).into_iter().collect();
+    let subject = match &condition {
+        Expr::BinaryOp { left: subject, .. }
+        | Expr::IsNull(subject)
+        | Expr::IsNotNull(subject)
+        | Expr::Between { expr: subject, .. }
+        | Expr::Like { expr: subject, .. }
+        | Expr::In { expr: subject, .. } => subject,
+        other => other,
+    };
+    let mut columns: Vec<String> = column(subject).into_iter().collect();
     if let Some((name, operands)) = comparison.and_then(|(subject, operands)| Some((column(subject)?, operands))) {
         if let Some(values) = operands.iter().map(literal).collect::<Result<_>>()? {
             return Ok(Predicate::In { column: name, values });
@@ -119,6 +129,12 @@ fn column(expression: &Expr) -> Option<String> {
             Some(path.iter().map(|name| name.value.as_str()).collect::<Vec<_>>().join("."))
         }
         Expr::Nested(inner) => column(inner),
+        // SQL has a function USER that takes no parentheses, but a column of that name comes first.
+        Expr::Function(call)
+            if call.args == FunctionArguments::None && call.name.to_string().eq_ignore_ascii_case("user") =>
+        {
+            Some(call.name.to_string())
+        }
         _ => None,
     }
 }
@@ -157,13 +173,21 @@ fn plain(value: &ast::Value) -> Result<Option<Literal>> {
 /// Casts that could change the value, such as to fewer digits, are not understood.
 fn with_type(value: Option<Literal>, data_type: &DataType) -> Result<Option<Literal>> {
     let Some(Literal::Text(text)) = value else { return Ok(None) };
-    let (parsed, example) = match data_type {
-        DataType::Date => {
-            (parse_timestamp(&text).filter(|at| at % NANOS_A_DAY == 0).map(Literal::Timestamp), "2026-01-31")
+    let (parsed, example) = match (data_type, parse_timestamp(&text)) {
+        // Whether the zone counts depends on the engine.
+        (DataType::Timestamp(None, _), Some([utc, written])) if utc != written => return Ok(None),
+        (DataType::Timestamp(None, _), moments) => {
+            (moments.map(|[utc, _]| Literal::Timestamp(utc)), "2026-01-31 14:30:00")
         }
-        DataType::Timestamp(None, _) => (parse_timestamp(&text).map(Literal::Timestamp), "2026-01-31 14:30:00"),
-        DataType::Time(None, ast::TimezoneInfo::None) => (parse_time(&text).map(Literal::Time), "14:30:00"),
-        DataType::Uuid => return Ok(Some(Literal::Text(text))),
+        (DataType::Date, moments) => (
+            moments.map(|[_, written]| written).filter(|at| at % NANOS_A_DAY == 0).map(Literal::Timestamp),
+            "2026-01-31",
+        ),
+        (DataType::Time(None, ast::TimezoneInfo::None), _) => (parse_time(&text).map(Literal::Time), "14:30:00"),
+        (DataType::Uuid, _) => (
+            parse_uuid(&text).and_then(|bytes| bytes.try_into().ok()).map(Literal::Uuid),
+            "0e984725-c51c-4bf4-9960-e1c80e27aba0",
+        ),
         _ => return Ok(None),
     };
     ensure!(parsed.is_some(), Invalid, "{} is not a {data_type}: write it as in '{example}'", Literal::Text(text));

@@ -32,7 +32,7 @@ impl Segment {
     pub fn prune_values(&self, column: &str, values: &[Literal]) -> Result<ZoneSet> {
         let mut kept = ZoneSet::all(self.zone_count());
         for (_, column_type, blooms) in
-            self.blooms(Some(column)).filter(|(_, its_type, _)| *its_type != ColumnType::Hashes)
+            self.blooms(Some(column)).filter(|(_, its_type, _)| values.iter().all(|value| its_type.can_judge(value)))
         {
             let hashes: Vec<u64> =
                 Literal::fit_all(values, column, column_type)?.iter().map(Value::native_hash).collect();

@@ -49,7 +49,12 @@ pub(super) fn list(location: &Location) -> Result<Vec<Listed>> {
             let (below, identity) =
                 (below_base(entry.path()), Identity::of(&entry.path().metadata().in_file(entry.path())?));
             let path = if entry.depth() == 0 { base.clone() } else { base.join(&below) };
-            files.push(Listed { path, name: location.name_of(&below), identity });
+            files.push(Listed {
+                path,
+                name: location.name_of(&below),
+                canonical_base: location.canonical_base.clone(),
+                identity,
+            });
         }
     }
     // An empty folder is an empty table, but a glob that matches nothing is more likely a slip.

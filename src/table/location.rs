@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use glob::Pattern;
 
@@ -19,7 +20,7 @@ pub(super) struct Location {
     /// The rest of a glob, a pattern for each level.
     pub patterns: Vec<Pattern>,
     /// `base` as an absolute path without links. It is `root` or lies in it.
-    canonical_base: PathBuf,
+    pub canonical_base: Arc<Path>,
     pub root: PathBuf,
     pub index: PathBuf,
     /// Whether the user chose `index`.
@@ -45,12 +46,20 @@ impl Location {
         let own_root = above_partitions.filter(|above| *above != folder).unwrap_or(&canonical_base);
         let is_indexed =
             |root: &&Path| index.is_none() && index_beside(root).is_some_and(|index| index.join(MANIFEST).exists());
-        let root = own_root.ancestors().find(is_indexed).unwrap_or(own_root).to_owned();
+        // The outermost, since a part may have been indexed before its table was.
+        let root = own_root.ancestors().filter(is_indexed).last().unwrap_or(own_root).to_owned();
 
         let Some(index_folder) = index.map(Path::to_owned).or_else(|| index_beside(&root)) else {
             return Err(Error::Invalid("nothing can lie beside the root folder: choose a place with --index".into()));
         };
-        Ok(Self { base, patterns, canonical_base, root, index: index_folder, is_index_chosen: index.is_some() })
+        Ok(Self {
+            base,
+            patterns,
+            canonical_base: canonical_base.into(),
+            root,
+            index: index_folder,
+            is_index_chosen: index.is_some(),
+        })
     }
 
     /// Takes `root` as the table's root, if the data lies in it.

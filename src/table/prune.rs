@@ -8,7 +8,7 @@ use super::Table;
 use super::manifest::{Manifest, SegmentRecord};
 use super::storage::Listed;
 use crate::parquet::{Lookup, ParquetFile, Verdict};
-use crate::predicate::{Predicate, ZoneSet, find_column, unknown_column};
+use crate::predicate::{ColumnType, Predicate, ZoneSet, find_column, is_within, unknown_column};
 use crate::{Error, Result, parallel};
 
 /// Why a file is kept.
@@ -74,6 +74,8 @@ struct SegmentAnswer {
     kept: ZoneSet,
     /// Whether its files have a column of the predicate that it has no summary of.
     is_partial: bool,
+    /// The columns whose summaries were asked.
+    used: Vec<String>,
 }
 
 impl Table {
@@ -139,7 +141,7 @@ impl Table {
             columns.extend(record.leaves.iter().cloned());
             match self.ask_segment(record, predicate) {
                 Ok(answer) => drop(segments.insert(position, answer)),
-                Err(error) if matches!(error, Error::Invalid(_)) => return Err(error),
+                Err(error) if matches!(error, Error::Invalid(_)) => return Err(error.in_file(&self.location.root)),
                 Err(error) => warn(error.in_file(&self.location.segment(record.id))),
             }
         }
@@ -151,7 +153,11 @@ impl Table {
             };
             match segments.get(&record.segment) {
                 None => unanswered(Reason::Damaged),
-                Some(SegmentAnswer { kept, is_partial }) => {
+                // It was indexed by a path in which that folder had another name.
+                Some(SegmentAnswer { used, .. }) if used.iter().any(|leaf| file.is_partitioned_by(leaf)) => {
+                    unanswered(Reason::Match)
+                }
+                Some(SegmentAnswer { kept, is_partial, .. }) => {
                     let zones = record.zones.clone();
                     let kept: Vec<usize> =
                         (0..zones.len()).filter(|row_group| kept.contains(zones.start + row_group)).collect();
@@ -164,14 +170,15 @@ impl Table {
     }
 
     fn ask_segment(&self, record: &SegmentRecord, predicate: &Predicate) -> Result<SegmentAnswer> {
-        let (segment, mut is_partial) = (self.open_segment(record)?, false);
+        let (segment, mut is_partial, mut used) = (self.open_segment(record)?, false, Vec::<String>::new());
         let kept = predicate.zones(record.zone_count, &mut |column, values| {
             let leaf =
                 find_column(column, record.leaves.iter().map(String::as_str))?.map(|position| &record.leaves[position]);
+            used.extend(leaf.filter(|leaf| segment.has_column(leaf) && !used.contains(leaf)).cloned());
             is_partial |= leaf.is_some_and(|leaf| !segment.has_column(leaf));
             leaf.map_or(Ok(ZoneSet::all(record.zone_count)), |leaf| segment.prune_values(leaf, values))
         })?;
-        Ok(SegmentAnswer { kept, is_partial })
+        Ok(SegmentAnswer { kept, is_partial, used })
     }
 }
 
@@ -193,8 +200,14 @@ impl<'a> Lookups<'a> {
     fn prune(&self, file: &ParquetFile, listed: &Listed, warnings: &mut Vec<String>) -> Result<ZoneSet> {
         let (count, mut lookups) = (file.row_group_count(), self.lookups.iter());
         self.predicate.zones(count, &mut |column, _| {
+            // An INT96 filter hashes nanoseconds, which some engines drop before they compare.
             let (lookup, mut kept) = (lookups.next().expect("each IN is asked once"), ZoneSet::all(count));
-            let Some(leaf) = file.find_leaf(column)?.filter(|leaf| listed.can_skip_on(leaf)) else { return Ok(kept) };
+            let Some(leaf) = file
+                .find_leaf(column)?
+                .filter(|leaf| listed.can_skip_on(leaf) && leaf.column_type() != ColumnType::Int96)
+            else {
+                return Ok(kept);
+            };
             match lookup.probe(file, leaf) {
                 Ok(verdicts) => {
                     (0..count).filter(|&group| verdicts[group] == Verdict::Absent).for_each(|group| kept.remove(group))
@@ -211,12 +224,7 @@ impl<'a> Lookups<'a> {
 
 /// Fails on a name that no file has, and warns of conditions that skip nothing.
 fn check_columns(predicate: &Predicate, known: &BTreeSet<String>, warnings: &mut Vec<String>) -> Result<()> {
-    let is_known = |column: &str| {
-        let wanted = column.to_lowercase();
-        known.iter().any(|name| {
-            name.to_lowercase().strip_prefix(&wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-        })
-    };
+    let is_known = |column: &str| known.iter().any(|name| is_within(name, column));
     let unknown = |column: &str| unknown_column(column, known.iter().map(String::as_str));
     for leaf in predicate.leaves() {
         match leaf {

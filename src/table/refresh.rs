@@ -12,7 +12,7 @@ use super::storage::Listed;
 use super::summarise::Summarised;
 use crate::bloom::check_false_rate;
 use crate::error::{InFile, ensure, fail};
-use crate::predicate::unknown_column;
+use crate::predicate::{is_within, unknown_column};
 use crate::segment::{DEFAULT_FALSE_RATE, Segment, SegmentWriter};
 use crate::{Error, Result, durable};
 
@@ -130,7 +130,10 @@ impl Table {
         let false_rate = options.false_rate.or(old.map(|old| old.false_rate)).unwrap_or(DEFAULT_FALSE_RATE);
         check_false_rate(false_rate)?;
         let mut columns = options.columns.clone().or(old.map(|old| old.columns.clone())).unwrap_or_default();
-        ensure!(!columns.is_empty(), Invalid, "name the columns to index with --columns");
+        let is_lost = || self.storage.identify(&self.location.manifest()).is_ok_and(|manifest| manifest.is_some());
+        let cause =
+            if columns.is_empty() && old.is_none() && is_lost() { "the index's manifest is damaged, so " } else { "" };
+        ensure!(!columns.is_empty(), Invalid, "{cause}name the columns to index with --columns");
         columns.sort();
         columns.dedup();
         Ok(Settings { columns, false_rate })
@@ -151,10 +154,10 @@ impl Table {
             });
         }
         let Some(column) = missing.first().filter(|_| !files.is_empty()) else { return Ok(()) };
-        if files.iter().flat_map(Listed::partition_keys).any(|key| key.eq_ignore_ascii_case(column)) {
+        if files.iter().any(|file| file.is_partitioned_by(column)) {
             fail!(Unsupported, "{column:?} is a partition key, which the folder names already tell: leave it out");
         }
-        match leaves.values().find(|leaf| leaf.is_inside(column) || leaf.path().eq_ignore_ascii_case(column)) {
+        match leaves.values().find(|leaf| is_within(leaf.path(), column)) {
             Some(leaf) if leaf.is_repeated() => {
                 fail!(Unsupported, "column {column:?} is a list or map, which cannot be indexed")
             }

@@ -53,19 +53,26 @@ pub(super) struct Listed {
     pub path: PathBuf,
     /// Within the table's root, which is how the manifest knows it.
     pub name: PathBuf,
+    /// Where the listing started, as an absolute path without links.
+    pub canonical_base: Arc<Path>,
     pub identity: Identity,
 }
 
 impl Listed {
-    /// The keys of the `key=value` folders that the file lies in.
+    /// The keys of the `key=value` folders that the file lies in, by its path as typed or in full.
     pub fn partition_keys(&self) -> impl Iterator<Item = &str> {
-        self.name.parent().into_iter().flat_map(|folder| folder.iter().filter_map(partition_key))
+        let folders = [&self.path, &*self.canonical_base].into_iter().filter_map(|path| path.parent()).flatten();
+        folders.chain(self.name.parent().into_iter().flatten()).filter_map(partition_key)
+    }
+
+    pub fn is_partitioned_by(&self, column: &str) -> bool {
+        self.partition_keys().any(|key| key.eq_ignore_ascii_case(column))
     }
 
     /// Whether `leaf = value` is settled by the leaf's values in this file. A list is never equal to its elements, and
     /// where a folder has a column's name, engines differ on which of the two wins.
     pub fn can_skip_on(&self, leaf: &Leaf) -> bool {
-        !leaf.is_repeated() && !self.partition_keys().any(|key| key.eq_ignore_ascii_case(leaf.path()))
+        !leaf.is_repeated() && !self.is_partitioned_by(leaf.path())
     }
 }
 

@@ -84,6 +84,7 @@ fn a_unit_given_by_hand_is_the_class_of_the_arrow_type() {
 
 #[test]
 fn hashes_from_keys_stand_for_the_keys() {
+    assert!(matches!(Keys::from(&[0.0][..]).hash(Layout::Parquet.hashing(), &mut [0]), Err(Error::Unsupported(_))));
     let keys = Keys::slices(&[b"a", b"longer than sixteen bytes"]);
     for layout in LAYOUTS {
         let mut hashes = [0; 2];

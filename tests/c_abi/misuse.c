@@ -31,6 +31,7 @@ static void bad_options(void) {
   FAILS(sks_bloom_new(&(sks_bloom_options){.block_count = UINT32_MAX}, &bloom, &error), SKS_ERR_INVALID, "blocks");
   FAILS(sks_segment_writer_new(&(sks_segment_options){.zone_count = SIZE_MAX}, &writer, &error), SKS_ERR_INVALID, "zones");
   FAILS(sks_bloom_new(&(sks_bloom_options){.struct_size = 3}, &bloom, &error), SKS_ERR_INVALID, "struct_size");
+  FAILS(sks_adaptive_new(&(sks_adaptive_options){.reserved = 7}, &adaptive, &error), SKS_ERR_UNSUPPORTED, "lacks");
   FAILS(sks_bloom_new(NULL, NULL, &error), SKS_ERR_INVALID, "out is NULL");
   CHECK(sks_bloom_new(NULL, NULL, NULL) == SKS_ERR_INVALID);
 }

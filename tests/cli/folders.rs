@@ -128,3 +128,33 @@ fn a_column_may_be_missing_widened_or_in_another_case() {
         .map(|(name, group)| format!("t/{name}.parquet [{group}] match"));
     assert_eq!(place.prune(&["t", "x = 1"]), expected);
 }
+
+#[test]
+fn a_folder_that_names_a_column_keeps_the_file_by_any_path() {
+    let place = Place::with_index();
+    symlink("logs", place.path("id=777")).unwrap();
+    assert_eq!(place.prune(&["id=777", "id = 777"]).len(), 3);
+
+    place.write("t/id=777/deep/a.parquet", 0);
+    place.ok(&["bloom", "add", "t/id=777/deep/a.parquet", "--columns", "id", "--in-place"]);
+    symlink("t/id=777/deep", place.path("short")).unwrap();
+    for data in ["t", "t/id=777/deep", "t/id=777/deep/a.parquet", "short"] {
+        assert_eq!(place.prune(&[data, "id = 777"]).len(), 1, "{data}");
+    }
+}
+
+#[test]
+fn a_tables_index_comes_before_an_earlier_one_of_a_part() {
+    let place = Place::with_logs();
+    place.ok(&["index", "logs/0.parquet", "--columns", "name"]);
+    place.ok(&["index", "logs", "--columns", "id"]);
+    assert_eq!(place.prune(&["logs/0.parquet", "id = 5"]), ["logs/0.parquet [0] match"]);
+}
+
+#[test]
+fn a_column_may_be_called_user() {
+    let place = Place::with_logs();
+    files::write(&place.path("t"), vec![("user", Arc::new(Int32Array::from(vec![1, 2])))], files::in_groups_of(1));
+    place.ok(&["index", "t", "--columns", "user"]);
+    assert_eq!(place.prune(&["t", "user = 2"]), ["t [1] match"]);
+}

@@ -108,6 +108,13 @@ fn damage_keeps_every_file_until_index_repairs_it() {
 }
 
 #[test]
+fn a_damaged_manifest_has_lost_the_columns_and_says_so() {
+    let place = Place::with_index();
+    fs::write(place.path("logs.skipstone/skipstone.manifest"), "").unwrap();
+    place.fails(&["index", "logs"], 1, "the index's manifest is damaged, so name the columns");
+}
+
+#[test]
 fn a_broken_parquet_file_is_an_error_that_leaves_the_index_alone() {
     let place = Place::with_index();
     fs::write(place.path("logs/3.parquet"), "PAR1 and no more").unwrap();

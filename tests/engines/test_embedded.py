@@ -151,6 +151,9 @@ def test_int96_values_are_found(tmp_path: Path) -> None:
     texts = ["1969-12-31 23:59:59.999999999", "2026-01-01 00:00:00.123456789"]
     verdicts = [[row["verdict"] for row in rows("bloom", "probe", path, "at", text)] for text in texts]
     assert verdicts == [["maybe", "absent"], ["absent", "maybe"]]
+    micros = "\"at\" = '2026-01-01 00:00:00.123456'"
+    assert connection.sql(f"SELECT count(*) FROM {quoted(path)} WHERE {micros}").fetchall() == [(1,)]
+    assert (str(path), 1) in kept_zones(path, micros)
 
 
 def test_a_file_with_encrypted_columns_and_a_plain_footer_is_refused(tmp_path: Path) -> None:

@@ -153,3 +153,27 @@ fn a_boolean_column_is_refused_and_does_not_hinder_the_others() {
     assert!(!output.exists());
     assert_eq!(add(&input, &output, &["number"], 0.01).unwrap().filters, 1);
 }
+
+#[test]
+fn an_access_list_and_other_attributes_are_kept() {
+    let (_folder, input, output) = sample();
+    // The owner and user 12345 may read and write, and the group may not.
+    let entries: [(u16, u16, u32); 5] =
+        [(1, 6, u32::MAX), (2, 6, 12_345), (4, 0, u32::MAX), (0x10, 6, u32::MAX), (0x20, 0, u32::MAX)];
+    let mut list = 2_u32.to_le_bytes().to_vec();
+    entries.iter().for_each(|(tag, rights, id)| {
+        list.extend([&tag.to_le_bytes()[..], &rights.to_le_bytes(), &id.to_le_bytes()].concat())
+    });
+    if xattr::set(&input, "system.posix_acl_access", &list)
+        .and_then(|()| xattr::set(&input, "user.origin", b"logs"))
+        .is_err()
+    {
+        return std::io::Write::write_all(&mut std::io::stderr(), b"skipped: the file system has no attributes\n")
+            .unwrap();
+    }
+    for destination in [&output, &input] {
+        add(&input, destination, &["x"], 1e-7).unwrap();
+        assert_eq!(xattr::get(destination, "system.posix_acl_access").unwrap(), Some(list.clone()));
+    }
+    assert_eq!(xattr::get(&input, "user.origin").unwrap().unwrap(), b"logs");
+}

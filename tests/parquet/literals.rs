@@ -113,6 +113,8 @@ fn strings_are_bytes() {
         ("x = \"az\"", "double quotes name a column"),
         ("x IN ('a', \"az\")", "double quotes name a column"),
         ("x = ‘az’", "straight quotes"),
+        ("x = '0e984725-c51c-4bf4-9960-e1c80e27aba0'::uuid", "a UUID does not fit"),
+        ("xx > 'a'", "the nearest is"),
         ("x = X'6'", "hexadecimal"),
         ("xx = 'az'", "the nearest is \"x\""),
         ("x = 'az", "cannot read the predicate"),
@@ -141,7 +143,11 @@ fn moments_are_iso_and_utc_unless_they_say_otherwise() {
         ("x = '2026-01-01 12:00:00'", &[0]),
         ("x = '2026-01-01T12:00'", &[0]),
         ("x = '2026-01-01T12:00:00.25Z'", &[1]),
-        ("x = '2026-01-01 12:00:00.2501'", &[]),
+        ("x = '2026-01-01 12:00:00.2501'", &[1]),
+        ("x = '2026-01-01 12:00:00.2499'", &[1]),
+        ("x = '2026-01-01 12:00:00.251'", &[]),
+        ("x = '2026-01-01 12:00:00+03:00'", &[0]),
+        ("x = TIMESTAMP '2026-01-01 12:00:00+03:00'", &[0, 1, 2]),
         ("x = '2026-01-01 13:30:00+01:30'", &[0]),
         ("x = '2026-01-01 07:00:00-05'", &[0]),
         ("x = '2026-01-01 07:00:00 -0500'", &[0]),
@@ -157,7 +163,11 @@ fn moments_are_iso_and_utc_unless_they_say_otherwise() {
         ("x = 1767268800000", "does not fit"),
         ("x = DATE '1/2/2026'", "is not a DATE"),
     ]);
-    tables(Date32Array::from(vec![-1, 20_454])).keep(&[("x = '1969-12-31'", &[0]), ("x = DATE '2026-1-1'", &[1])]);
+    tables(Date32Array::from(vec![-1, 20_454])).keep(&[
+        ("x = '1969-12-31'", &[0]),
+        ("x = DATE '2026-1-1'", &[1]),
+        ("x = '2026-01-01 14:30'", &[1]),
+    ]);
     tables(Time64MicrosecondArray::from(vec![0, 52_200_000_000]))
         .keep(&[("x = '14:30'", &[1]), ("x = TIME '00:00:00'", &[0])]);
 }
@@ -199,4 +209,17 @@ fn long_lists_are_read_and_endless_chains_refused() {
         (&["x IN (7, 8)"; 50_000].join(" OR "), "use IN for a long list"),
         (&format!("{}x = 7{}", "(".repeat(500), ")".repeat(500)), "nests deeper"),
     ]);
+}
+
+#[test]
+fn a_type_that_is_not_understood_proves_nothing_about_text() {
+    let intervals = IntervalYearMonthArray::from(vec![1, 2]);
+    tables(intervals).keep(&[("x = '1 month'", &[0, 1]), ("x = X'020000000000000000000000'", &[1])]);
+    tables(NullArray::new(1)).keep(&[("x = 'a'", &[0]), ("x = 1", &[0])]);
+
+    let unannotated =
+        FixedSizeBinaryArray::try_from_iter([5_i128.to_le_bytes(), [0xab; 16], *b"sixteen letters!"].into_iter());
+    tables(unannotated.unwrap())
+        .keep(&[("x = UUID 'abababab-abab-abab-abab-abababababab'", &[1]), ("x = 'sixteen letters!'", &[2])])
+        .refuse(&[("x = '5'", "does not fit"), ("x = 5", "does not fit")]);
 }

@@ -14,7 +14,8 @@ pub fn in_groups_of(rows: usize) -> WriterPropertiesBuilder {
 
 pub fn write(path: &Path, columns: Vec<(&str, ArrayRef)>, properties: WriterPropertiesBuilder) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
-    let batch = RecordBatch::try_from_iter(columns).unwrap();
+    let fields = columns.into_iter().map(|(name, array)| (name, array.clone(), array.logical_null_count() > 0));
+    let batch = RecordBatch::try_from_iter_with_nullable(fields).unwrap();
     let mut writer =
         ArrowWriter::try_new(File::create(path).unwrap(), batch.schema(), Some(properties.build())).unwrap();
     writer.write(&batch).unwrap();
