@@ -69,8 +69,19 @@ impl Geometry {
     /// Calls `work` with this geometry, in a copy of its own for the default shape, where the sizes are constants.
     #[inline(always)]
     pub fn specialised<T>(self, mut work: impl FnMut(Self) -> T) -> T {
-        let usual = Self { layout: Layout::Native, fingerprint_bytes: 2, bucket_size: 4, ..self };
-        if self == usual { work(usual) } else { work(self) }
+        if self == self.usual() { work(self.usual()) } else { work(self) }
+    }
+
+    /// This geometry with all but its count constant, if it is that of a default filter's first sub-filter.
+    #[inline(always)]
+    pub fn as_plain(self) -> Option<Self> {
+        let plain = Self { digit_bits: 0, ..self.usual() };
+        (self == plain).then_some(plain)
+    }
+
+    #[inline(always)]
+    fn usual(self) -> Self {
+        Self { layout: Layout::Native, fingerprint_bytes: 2, bucket_size: 4, ..self }
     }
 
     #[inline(always)]

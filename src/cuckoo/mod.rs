@@ -93,6 +93,15 @@ impl Table<AlignedBytes> {
         Self { geometry, bytes, len: len as u64 }
     }
 
+    /// Takes out one copy of a hash's fingerprint. Tells whether there was one.
+    #[inline(always)]
+    fn remove(&mut self, geometry: Geometry, hash: u64) -> bool {
+        let spot = geometry.spot(hash);
+        let found = self.buckets_mut(geometry).replace(spot.buckets, spot.fingerprint, 0);
+        self.len -= u64::from(found);
+        found
+    }
+
     /// How many more fingerprints it takes, in the native layout.
     #[inline(always)]
     fn room(&self) -> u64 {

@@ -52,8 +52,14 @@ impl Buckets<&mut [u8]> {
         !(self.contains(spot) && self.copies(spot) >= most_copies) && self.place(spot, max_kicks)
     }
 
-    /// Places the keys from `key` on that have a free slot and no copy anywhere, and returns the first that does not.
-    /// Nine in ten are so easy, and a loop of their own keeps everything in registers.
+    /// As `admit`, but only for a fingerprint that has a free slot and no copy in its buckets, as nine in ten do.
+    #[inline(always)]
+    pub fn fill_if_easy(&mut self, spot: Spot) -> bool {
+        !self.contains(spot) && self.fill_emptier(spot)
+    }
+
+    /// Places the easy keys from `key` on, and returns the first that is not. A loop of their own keeps everything in
+    /// registers.
     #[inline(always)]
     fn fill_while_easy(
         &mut self,
@@ -69,7 +75,7 @@ impl Buckets<&mut [u8]> {
                     self.prefetch_evictions(later);
                 }
             }
-            if self.contains(spot) || is_counted(key) || !self.fill_emptier(spot) {
+            if is_counted(key) || !self.fill_if_easy(spot) {
                 break;
             }
             key += 1;

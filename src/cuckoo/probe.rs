@@ -74,8 +74,26 @@ impl<S: Deref<Target = [u8]>> Cuckoo<S> {
         }
     }
 
+    /// The geometry of a default filter that has neither grown nor overflowed. Calls for one key have a short path for
+    /// it, since the general one spends half its time preparing for other shapes.
+    #[inline(always)]
+    pub(super) fn plain_geometry(&self) -> Option<Geometry> {
+        match &self.tables[..] {
+            [table] if self.overflow.len == 0 => table.geometry.as_plain(),
+            _ => None,
+        }
+    }
+
     #[inline(always)]
     pub(super) fn contains_hash(&self, hash: u64) -> bool {
+        match self.plain_geometry() {
+            Some(geometry) => self.tables[0].buckets(geometry).contains(geometry.spot(hash)),
+            None => self.contains_anywhere(hash),
+        }
+    }
+
+    #[inline(never)]
+    fn contains_anywhere(&self, hash: u64) -> bool {
         let mut found = self.overflow.count(hash) != 0;
         for table in &self.tables {
             found |= table.geometry.specialised(
@@ -190,9 +208,9 @@ impl<T: Deref<Target = [u8]>> Kernel for Probe<'_, T> {
         let (mut hashes, mut located, hashing) = (Batch::new(), Located::new(), filter.options.layout.hashing());
         for (number, answers) in maybe.chunks_mut(Batch::CAPACITY / LANES).enumerate() {
             let rows = number * Batch::CAPACITY..keys.len().min((number + 1) * Batch::CAPACITY);
-            keys.prefetch(
-                rows.end..rows.end + if filter.tables[0].bytes.len() > PREFETCH_ABOVE { Batch::CAPACITY } else { 0 },
-            );
+            if filter.tables[0].bytes.len() > PREFETCH_ABOVE {
+                keys.prefetch(rows.end..rows.end + Batch::CAPACITY);
+            }
             simd.run(HashKeys { keys, hashing, rows, nulls: Nulls::Pad, hashes: &mut hashes })?;
             answers.fill(0);
             for table in &filter.tables {

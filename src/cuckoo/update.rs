@@ -126,7 +126,7 @@ impl CuckooFilter {
     #[inline]
     pub fn insert_one<K: Key>(&mut self, key: K) -> Result<()> {
         let (hash, class) = self.hash_one(key)?;
-        self.backend.run(AddOne(self, hash))?;
+        self.add(hash)?;
         self.count_adds(1, class);
         Ok(())
     }
@@ -198,26 +198,42 @@ impl CuckooFilter {
     fn add_if_absent(&mut self, hash: u64, class: Option<KeyClass>) -> Result<bool, Refusal> {
         let is_absent = !self.contains_hash(hash);
         if is_absent {
-            self.backend.run(AddOne(self, hash))?;
+            self.add(hash)?;
             self.count_adds(1, class);
         }
         Ok(is_absent)
     }
 
-    /// Takes the newest match. Whoever owns it is then served by this key's own copy, which is no newer.
-    #[inline]
+    #[inline(always)]
+    fn add(&mut self, hash: u64) -> Result<(), Refusal> {
+        if let Some(geometry) = self.plain_geometry()
+            && let table = &mut self.tables[0]
+            && table.len < geometry.capacity()
+            && table.buckets_mut(geometry).fill_if_easy(geometry.spot(hash))
+        {
+            table.len += 1;
+            return Ok(());
+        }
+        self.backend.run(AddOne(self, hash))
+    }
+
+    #[inline(always)]
     fn remove(&mut self, hash: u64) -> bool {
+        match self.plain_geometry() {
+            Some(geometry) => self.tables[0].remove(geometry, hash),
+            None => self.remove_newest(hash),
+        }
+    }
+
+    /// Takes the newest match. Whoever owns it is then served by this key's own copy, which is no newer.
+    #[inline(never)]
+    fn remove_newest(&mut self, hash: u64) -> bool {
         self.overflow.remove(hash)
             || self.tables.iter_mut().rev().any(|table| {
-                let found = table.geometry.specialised(
+                table.geometry.specialised(
                     #[inline(always)]
-                    |geometry| {
-                        let spot = geometry.spot(hash);
-                        table.buckets_mut(geometry).replace(spot.buckets, spot.fingerprint, 0)
-                    },
-                );
-                table.len -= u64::from(found);
-                found
+                    |geometry| table.remove(geometry, hash),
+                )
             })
     }
 

@@ -126,7 +126,7 @@ fn stats_tell_the_count_and_the_rate() {
 }
 
 #[test]
-#[ignore = "takes a minute; .ci/full runs it"]
+#[ignore = "takes minutes; .ci/full runs it"]
 fn the_largest_filters_and_the_lowest_rate_hold() {
     for layout in LAYOUTS {
         for (count, false_rate) in
