@@ -74,8 +74,8 @@ impl<S: Deref<Target = [u8]>> Cuckoo<S> {
         }
     }
 
-    /// The geometry of a default filter that has neither grown nor overflowed. Calls for one key have a short path for
-    /// it, since the general one spends half its time preparing for other shapes.
+    /// The geometry of a default filter that has neither grown nor overflowed. It has short paths of its own: for one
+    /// key, the general path spends half its time preparing for other shapes.
     #[inline(always)]
     pub(super) fn plain_geometry(&self) -> Option<Geometry> {
         match &self.tables[..] {
@@ -213,6 +213,11 @@ impl<T: Deref<Target = [u8]>> Kernel for Probe<'_, T> {
             }
             simd.run(HashKeys { keys, hashing, rows, nulls: Nulls::Pad, hashes: &mut hashes })?;
             answers.fill(0);
+            if let Some(geometry) = filter.plain_geometry() {
+                located.fill(simd, geometry, hashes.words());
+                search(simd, filter.tables[0].buckets(geometry), &located, answers);
+                continue;
+            }
             for table in &filter.tables {
                 table.geometry.specialised(
                     #[inline(always)]
