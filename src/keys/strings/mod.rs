@@ -9,7 +9,7 @@ mod avx512;
 use std::marker::PhantomData;
 
 use super::Hashing;
-use crate::simd::{Batch, Kernel, Simd};
+use crate::simd::{Batch, Kernel, Simd, prefetch};
 
 #[inline(always)]
 pub(super) fn hash_strings<'a, S: Simd>(
@@ -49,6 +49,8 @@ impl<'a> Spans<'a> {
     #[inline(always)]
     fn hash_by_class(&self, hashing: Hashing, class_of: impl Fn(u64) -> u64, hashes: &mut [u64]) {
         const END: u64 = u64::MAX;
+        // The processor's own prefetcher cannot follow that order.
+        self.starts.words().iter().for_each(|&start| prefetch(std::ptr::without_provenance(start as usize)));
         // Each class is a list that is threaded through `hashes`.
         let mut firsts = [END; 64];
         for (row, (link, &len)) in hashes.iter_mut().zip(self.lens.words()).enumerate().rev() {
