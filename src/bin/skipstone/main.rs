@@ -14,6 +14,10 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use skipstone::Error;
 
+/// The system allocator returns each page buffer to the kernel, and faulting them back in takes a fifth of `index`.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Tells you which row groups of your Parquet files a query need not read.
 #[derive(Parser)]
 #[command(version, arg_required_else_help = true)]
