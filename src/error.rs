@@ -106,3 +106,9 @@ macro_rules! ensure {
 pub(crate) fn unlikely() {}
 
 pub(crate) use {ensure, fail};
+
+/// Fails unless the caller's buffer has room for the `len` bytes of `what`.
+pub(crate) fn check_room(what: &str, len: usize, capacity: usize) -> Result<()> {
+    ensure!(len <= capacity, Invalid, "the {what} needs {len} bytes, and the buffer has {capacity}");
+    Ok(())
+}

@@ -5,7 +5,7 @@ use std::ops::Deref;
 
 use super::header::HEADER_LEN;
 use super::{Cuckoo, Layout};
-use crate::error::ensure;
+use crate::error::{check_room, ensure};
 use crate::{Result, memory};
 
 /// The size of RedisBloom's largest chunks.
@@ -30,7 +30,7 @@ impl<S: Deref<Target = [u8]>> Cuckoo<S> {
     /// Writes the filter, of either layout, with a version and checksums, to the front of `bytes`.
     pub fn serialize_into(&self, mut bytes: &mut [u8]) -> Result<()> {
         let len = self.serialized_len();
-        ensure!(bytes.len() >= len, Invalid, "the cuckoo filter needs {len} bytes, and the buffer has {}", bytes.len());
+        check_room("cuckoo filter", len, bytes.len())?;
         let header = self.header();
         [&header[..]]
             .into_iter()

@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use super::arguments::*;
 use super::{guard, sks_bloom, sks_error, sks_keys, sks_status};
 use crate::bloom::BloomView;
-use crate::error::ensure;
+use crate::error::check_room;
 use crate::keys::Hashing;
 
 /// The most bytes that sks_bloom_to_parquet writes beyond sks_bloom_byte_size.
@@ -30,7 +30,7 @@ pub unsafe extern "C" fn sks_bloom_to_parquet(
             let (view, size) = (borrow(bloom, "bloom")?.view(), borrow_mut(size, "size")?);
             let header = view.parquet_header()?;
             let len = header.len() + view.bitset().len();
-            ensure!(len <= capacity, Invalid, "the filter needs {len} bytes, and the buffer has {capacity}");
+            check_room("filter", len, capacity)?;
             let (front, back) = slice_mut(buffer.cast(), len, "buffer")?.split_at_mut(header.len());
             front.copy_from_slice(&header);
             back.copy_from_slice(view.bitset());

@@ -6,7 +6,7 @@ use super::arguments::*;
 use super::cuckoo::{Handle, reading};
 use super::{guard, sks_cuckoo, sks_error, sks_status};
 use crate::cuckoo::{CuckooLoader, CuckooView, MAX_BYTES};
-use crate::error::ensure;
+use crate::error::check_room;
 
 /// Puts a filter together from the chunks of a dump, ours or RedisBloom's. There is no filter to ask until every byte
 /// has arrived.
@@ -90,12 +90,7 @@ pub unsafe extern "C" fn sks_cuckoo_dump(
             let (cursor, size) = (borrow_mut(cursor, "cursor")?, borrow_mut(size, "size")?);
             let chunk = reading!(borrow(cuckoo, "cuckoo")?, filter => filter.dump(*cursor, capacity))?;
             let (next, bytes) = chunk.as_ref().map_or((0, &[][..]), |chunk| (chunk.cursor, &chunk.bytes));
-            ensure!(
-                bytes.len() <= capacity,
-                Invalid,
-                "the header needs {} bytes, and the buffer has {capacity}",
-                bytes.len()
-            );
+            check_room("header", bytes.len(), capacity)?;
             slice_mut(buffer.cast(), bytes.len(), "buffer")?.copy_from_slice(bytes);
             (*cursor, *size) = (next, bytes.len());
             Ok(())

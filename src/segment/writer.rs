@@ -10,7 +10,7 @@ use zerocopy::{FromZeros, IntoBytes};
 use super::format::*;
 use crate::bloom::{AdaptiveBloom, AdaptiveOptions, BloomView, Layout};
 use crate::cuckoo::Cuckoo;
-use crate::error::{InFile, ensure, fail};
+use crate::error::{InFile, check_room, ensure, fail};
 use crate::keys::Keys;
 use crate::predicate::ColumnType;
 use crate::summary::ZoneBloomsBuilder;
@@ -171,7 +171,7 @@ impl SegmentWriter {
             return Err(Error::Poisoned);
         }
         let (len, capacity, payload_len) = (self.byte_size(), bytes.len(), self.payload_len());
-        ensure!(len <= capacity, Invalid, "the segment needs {len} bytes, and the buffer has {capacity}");
+        check_room("segment", len, capacity)?;
         let (header_bytes, rest) = bytes[..len].split_at_mut(size_of::<Header>());
         let (payload, rest) = rest.split_at_mut(payload_len);
         let (checksums, directory) = rest.split_at_mut(payload_len.div_ceil(CHUNK) * 4);
