@@ -65,6 +65,51 @@ struct ArrowArray {
 #define SKS_PARQUET_HEADER_MAX 32
 
 /**
+ * `=`
+ */
+#define SKS_EQUAL 1
+
+/**
+ * `<>`
+ */
+#define SKS_NOT_EQUAL 2
+
+/**
+ * `<`
+ */
+#define SKS_LESS 3
+
+/**
+ * `<=`
+ */
+#define SKS_LESS_OR_EQUAL 4
+
+/**
+ * `>`
+ */
+#define SKS_GREATER 5
+
+/**
+ * `>=`
+ */
+#define SKS_GREATER_OR_EQUAL 6
+
+/**
+ * IS DISTINCT FROM, under which a null at any depth equals a null.
+ */
+#define SKS_DISTINCT 7
+
+/**
+ * IS NOT DISTINCT FROM.
+ */
+#define SKS_NOT_DISTINCT 8
+
+/**
+ * In a three-way result, a pair of rows whose order is undecided.
+ */
+#define SKS_UNKNOWN 2
+
+/**
  * Our own layout, and the default: any capacity, a bounded false rate, and any number of copies of a key.
  */
 #define SKS_CUCKOO_NATIVE 0
@@ -192,7 +237,8 @@ struct ArrowArray {
 
 /**
  * The array `arrow_array` of type `arrow_schema`: booleans, numbers, decimals, dates, times, strings or binary
- * values, or a dictionary of them. Set `count` to its length, and leave the other fields zero.
+ * values, or a dictionary of them. The comparator takes nested and run-end arrays too. Set `count` to its length, and
+ * leave the other fields zero.
  */
 #define SKS_KEY_ARROW 20
 
@@ -230,6 +276,27 @@ struct ArrowArray {
  * The most keys in one call, so that a `uint32_t` can number them.
  */
 #define SKS_MAX_KEYS 4294967295
+
+/**
+ * A null inside a list, struct or map is the highest value, as in DuckDB and PostgreSQL.
+ */
+#define SKS_NULLS_HIGHEST 0
+
+/**
+ * It is the lowest value, as in Spark.
+ */
+#define SKS_NULLS_LOWEST 1
+
+/**
+ * It is unknown, as in Presto and Velox. Ordering stops at the first null that it reaches, while equality looks on
+ * for a definite difference.
+ */
+#define SKS_NULLS_INDETERMINATE 2
+
+/**
+ * The most lists, structs, maps, dictionaries and run-end arrays that may lie around a value.
+ */
+#define SKS_MAX_DEPTH 128
 
 /**
  * Proof that the row group does not hold the value.
@@ -280,9 +347,25 @@ typedef struct sks_cuckoo sks_cuckoo;
 typedef struct sks_cuckoo_loader sks_cuckoo_loader;
 
 /**
+ * As sks_minmax, for groups that the caller numbers from 0.
+ */
+typedef struct sks_grouped_minmax sks_grouped_minmax;
+
+/**
+ * The minimum and maximum of all the rows that it is given, with the same bits for any order of rows, split into
+ * batches and tree of merges. A failed update or merge poisons it: it can no longer be finished or saved.
+ */
+typedef struct sks_minmax sks_minmax;
+
+/**
  * A Parquet file whose footer has been read.
  */
 typedef struct sks_parquet sks_parquet;
+
+/**
+ * Compares any row of one column with any row of another.
+ */
+typedef struct sks_row_comparator sks_row_comparator;
 
 /**
  * An open segment: an immutable file of summaries for many zones and columns. A zone is whatever the host can skip.
@@ -488,6 +571,33 @@ typedef struct {
 } sks_bloom_info;
 
 /**
+ * How values are ordered. Lists compare item by item, the shorter prefix first, structs field by field, and strings
+ * as bytes. NaN equals itself and is greatest, and the two zeros are equal. Maps have equality only, by key.
+ */
+typedef struct {
+  /**
+   * `sizeof(sks_order)`.
+   */
+  size_t struct_size;
+  /**
+   * One of SKS_NULLS_*.
+   */
+  uint32_t nested_nulls;
+  /**
+   * For three-way results: 1 if null rows sort first, in either direction, and 0 if last.
+   */
+  uint32_t nulls_first;
+  /**
+   * For three-way results: 1 if values sort from the greatest down.
+   */
+  uint32_t descending;
+  /**
+   * For min and max: 1 if NaN rows are only counted, as stored bounds need, instead of being the greatest.
+   */
+  uint32_t ignore_nans;
+} sks_order;
+
+/**
  * Options for sks_cuckoo_new. Where the layouts' defaults differ, RedisBloom's is in brackets.
  */
 typedef struct {
@@ -670,7 +780,7 @@ typedef struct {
 #define SKS_ERR_INVALID 2
 
 /**
- * Keys of another class than the filter holds, or filters that cannot be combined.
+ * Keys of another class than the filter holds, or filters, columns or states that cannot be combined.
  */
 #define SKS_ERR_MISMATCH 3
 
@@ -695,7 +805,7 @@ typedef struct {
 #define SKS_ERR_NOT_FOUND 7
 
 /**
- * An earlier insert or merge failed, so the filter may be missing keys.
+ * An earlier insert, update or merge failed, so the filter or aggregate may be missing rows.
  */
 #define SKS_ERR_POISONED 8
 
@@ -1035,6 +1145,65 @@ sks_status sks_bloom_insert_bytes(sks_bloom *bloom, const void *key, size_t size
 bool sks_bloom_may_contain_bytes(const sks_bloom *bloom, const void *key, size_t size);
 
 /**
+ * Compares two columns row by row with one of SKS_EQUAL to SKS_NOT_DISTINCT. They are equally long, or one has a
+ * single row and stands for a constant. They have one type, in any encodings: numbers of different widths or units are
+ * SKS_ERR_MISMATCH. `order` may be NULL.
+ *
+ * `value_bits` gets a bit per row that is set where the result is true, and `validity_bits`, which may be NULL, one
+ * that is clear where it is null. After a failure every bit of both is set.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any.
+ */
+sks_status sks_compare(const sks_keys *left,
+                       uint32_t comparison,
+                       const sks_keys *right,
+                       const sks_order *order,
+                       uint8_t *value_bits,
+                       uint8_t *validity_bits,
+                       sks_error *error);
+
+/**
+ * Writes -1, 0 or 1 to `signs` for where each left row sorts beside the right one, under all of `order`. The columns
+ * are as for sks_compare. If nested nulls leave a pair undecided it gets SKS_UNKNOWN, and the status is
+ * SKS_INDETERMINATE.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any.
+ */
+sks_status sks_compare_three_way(const sks_keys *left,
+                                 const sks_keys *right,
+                                 const sks_order *order,
+                                 int8_t *signs,
+                                 sks_error *error);
+
+/**
+ * Prepares to compare rows of two columns of one type, which may be the same column, for a sort or a merge. Every row
+ * is checked here, so that comparing cannot fail. `order` may be NULL.
+ *
+ * Ownership: the columns' buffers, and for string views the lists of them, stay borrowed until `*out` is freed with
+ * sks_row_comparator_free. Threads: any.
+ */
+sks_status sks_row_comparator_new(const sks_keys *left,
+                                  const sks_keys *right,
+                                  const sks_order *order,
+                                  sks_row_comparator **out,
+                                  sks_error *error);
+
+/**
+ * -1, 0 or 1 for where the left row sorts beside the right one. It is SKS_UNKNOWN if nested nulls leave that
+ * undecided, if a row is out of range, or if `comparator` is NULL.
+ *
+ * Ownership: `comparator` is borrowed for the call. Threads: any.
+ */
+int32_t sks_row_comparator_compare(const sks_row_comparator *comparator, size_t left_row, size_t right_row);
+
+/**
+ * Frees a comparator. NULL is ignored.
+ *
+ * Ownership: takes `comparator`. Threads: needs `comparator` to itself.
+ */
+void sks_row_comparator_free(sks_row_comparator *comparator);
+
+/**
  * Makes an empty filter. `options` may be NULL.
  *
  * Ownership: free `*out` with sks_cuckoo_free. Threads: any.
@@ -1280,6 +1449,201 @@ uint64_t sks_cuckoo_count_bytes(const sks_cuckoo *cuckoo, const void *key, size_
  * Ownership: everything is borrowed for the call. Threads: any.
  */
 sks_status sks_hash_keys(const sks_keys *keys, uint32_t layout, uint64_t *hashes, sks_error *error);
+
+/**
+ * Starts an aggregate over Arrow arrays of this type, which cannot hold a map. `order` may be NULL.
+ *
+ * Ownership: `schema` is borrowed for the call; free `*out` with sks_minmax_free. Threads: any.
+ */
+sks_status sks_minmax_new(const struct ArrowSchema *schema, const sks_order *order, sks_minmax **out, sks_error *error);
+
+/**
+ * Starts an aggregate over columns of the type that `like` has, and takes none of its rows. A result's buffer 1 then
+ * holds the number or fixed bytes. For other strings it holds two offsets into buffer 2, which are 64-bit for
+ * SKS_KEY_LARGE_BYTES and otherwise 32-bit.
+ *
+ * Ownership: `like` is borrowed for the call; free `*out` with sks_minmax_free. Threads: any.
+ */
+sks_status sks_minmax_new_like(const sks_keys *like, const sks_order *order, sks_minmax **out, sks_error *error);
+
+/**
+ * Takes every row of an array of the aggregate's type.
+ *
+ * Ownership: `array` is borrowed for the call. Threads: needs `minmax` to itself.
+ */
+sks_status sks_minmax_update(sks_minmax *minmax, const struct ArrowArray *array, sks_error *error);
+
+/**
+ * Takes every row of a column of the aggregate's type, in any encoding.
+ *
+ * Ownership: `keys` is borrowed for the call. Threads: needs `minmax` to itself.
+ */
+sks_status sks_minmax_update_keys(sks_minmax *minmax, const sks_keys *keys, sks_error *error);
+
+/**
+ * Takes the rows that `from`, of the same type and options, has taken. Merging a state into itself takes them twice.
+ *
+ * Ownership: `from` is borrowed for the call. Threads: needs `into` to itself, and none may change `from`.
+ */
+sks_status sks_minmax_merge(sks_minmax *into, const sks_minmax *from, sks_error *error);
+
+/**
+ * Writes the partial state's length to `*size`, and unless `buffer` is NULL, the state to its front. The bytes depend
+ * only on the type, the options and the rows taken.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any, while none changes `minmax`.
+ */
+sks_status sks_minmax_serialize(const sks_minmax *minmax,
+                                void *buffer,
+                                size_t capacity,
+                                size_t *size,
+                                sks_error *error);
+
+/**
+ * As sks_minmax_merge, from a serialised state. To load one, merge it into a new aggregate.
+ *
+ * Ownership: `data` is borrowed for the call. Threads: needs `into` to itself.
+ */
+sks_status sks_minmax_merge_serialized(sks_minmax *into, const void *data, size_t size, sks_error *error);
+
+/**
+ * Makes `*out` an array of the aggregate's type with one row: the minimum so far, or null if there was no value. If
+ * no row is definitely the least, the status is SKS_INDETERMINATE. With any status but SKS_OK, `out->release` is NULL.
+ *
+ * Ownership: call `out->release`. Threads: any, while none changes `minmax`.
+ */
+sks_status sks_minmax_min(const sks_minmax *minmax, struct ArrowArray *out, sks_error *error);
+
+/**
+ * As sks_minmax_min, for the maximum.
+ *
+ * Ownership: call `out->release`. Threads: any, while none changes `minmax`.
+ */
+sks_status sks_minmax_max(const sks_minmax *minmax, struct ArrowArray *out, sks_error *error);
+
+/**
+ * Tells how many rows were null, and how many NaN. Either pointer may be NULL.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any, while none changes `minmax`.
+ */
+sks_status sks_minmax_counts(const sks_minmax *minmax, uint64_t *null_count, uint64_t *nan_count, sks_error *error);
+
+/**
+ * Frees an aggregate. NULL is ignored.
+ *
+ * Ownership: takes `minmax`. Threads: needs `minmax` to itself.
+ */
+void sks_minmax_free(sks_minmax *minmax);
+
+/**
+ * Starts an aggregate with no groups, over columns of the type that `like` has. With SKS_KEY_ARROW only
+ * `like->arrow_schema` is read. Results lie as for sks_minmax_new_like. `order` may be NULL.
+ *
+ * Ownership: `like` is borrowed for the call; free `*out` with sks_grouped_minmax_free. Threads: any.
+ */
+sks_status sks_grouped_minmax_new(const sks_keys *like,
+                                  const sks_order *order,
+                                  sks_grouped_minmax **out,
+                                  sks_error *error);
+
+/**
+ * Adds empty groups until there are at least `group_count`.
+ *
+ * Ownership: `grouped` is borrowed for the call. Threads: needs `grouped` to itself.
+ */
+sks_status sks_grouped_minmax_grow(sks_grouped_minmax *grouped, size_t group_count, sks_error *error);
+
+/**
+ * How many groups there are, or 0 for NULL.
+ *
+ * Ownership: `grouped` is borrowed for the call. Threads: any, while none changes `grouped`.
+ */
+size_t sks_grouped_minmax_group_count(const sks_grouped_minmax *grouped);
+
+/**
+ * Takes row `i` of `keys` into group `groups[i]`. Groups are added as their numbers appear.
+ *
+ * Ownership: `keys` and `groups` are borrowed for the call. Threads: needs `grouped` to itself.
+ */
+sks_status sks_grouped_minmax_update(sks_grouped_minmax *grouped,
+                                     const sks_keys *keys,
+                                     const uint32_t *groups,
+                                     sks_error *error);
+
+/**
+ * Takes what `from`, of the same type and options, has taken. Its group `i` goes into group `groups[i]`, where
+ * `group_count` is how many groups it has. If `groups` is NULL, it goes into group `i`.
+ *
+ * Ownership: `from` and `groups` are borrowed for the call. Threads: needs `into` to itself, and none may change
+ * `from`.
+ */
+sks_status sks_grouped_minmax_merge(sks_grouped_minmax *into,
+                                    const sks_grouped_minmax *from,
+                                    const uint32_t *groups,
+                                    size_t group_count,
+                                    sks_error *error);
+
+/**
+ * As sks_minmax_serialize.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any, while none changes `grouped`.
+ */
+sks_status sks_grouped_minmax_serialize(const sks_grouped_minmax *grouped,
+                                        void *buffer,
+                                        size_t capacity,
+                                        size_t *size,
+                                        sks_error *error);
+
+/**
+ * As sks_grouped_minmax_merge, from a serialised state. That of an sks_minmax has one group.
+ *
+ * Ownership: `data` and `groups` are borrowed for the call. Threads: needs `into` to itself.
+ */
+sks_status sks_grouped_minmax_merge_serialized(sks_grouped_minmax *into,
+                                               const void *data,
+                                               size_t size,
+                                               const uint32_t *groups,
+                                               size_t group_count,
+                                               sks_error *error);
+
+/**
+ * Makes `*out` an array with each group's minimum so far, or null if it had no value. A group in which no row is
+ * definitely the least is null too, its bit in `indeterminate_bits`, which may be NULL, is set, and the status is
+ * SKS_INDETERMINATE. After a failure, `out->release` is NULL.
+ *
+ * Ownership: call `out->release`, also after SKS_INDETERMINATE. Threads: any, while none changes `grouped`.
+ */
+sks_status sks_grouped_minmax_min(const sks_grouped_minmax *grouped,
+                                  struct ArrowArray *out,
+                                  uint8_t *indeterminate_bits,
+                                  sks_error *error);
+
+/**
+ * As sks_grouped_minmax_min, for the maximum.
+ *
+ * Ownership: call `out->release`, also after SKS_INDETERMINATE. Threads: any, while none changes `grouped`.
+ */
+sks_status sks_grouped_minmax_max(const sks_grouped_minmax *grouped,
+                                  struct ArrowArray *out,
+                                  uint8_t *indeterminate_bits,
+                                  sks_error *error);
+
+/**
+ * Writes each group's count of null rows, and of NaN rows. Either pointer may be NULL.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any, while none changes `grouped`.
+ */
+sks_status sks_grouped_minmax_counts(const sks_grouped_minmax *grouped,
+                                     uint64_t *null_counts,
+                                     uint64_t *nan_counts,
+                                     sks_error *error);
+
+/**
+ * Frees an aggregate. NULL is ignored.
+ *
+ * Ownership: takes `grouped`. Threads: needs `grouped` to itself.
+ */
+void sks_grouped_minmax_free(sks_grouped_minmax *grouped);
 
 /**
  * Opens a Parquet file and reads its footer. An encrypted file is SKS_ERR_UNSUPPORTED.

@@ -1,6 +1,6 @@
 //! Bitmaps in Arrow's order: a bit per item, lowest bit first.
 
-use crate::simd::{Kernel, Simd};
+use crate::simd::{Block, Kernel, Lanes, Simd, Vector, inlined};
 
 /// A borrowed bitmap that may start in the middle of a byte.
 #[derive(Clone, Copy, Debug)]
@@ -33,6 +33,29 @@ impl<'a> Bits<'a> {
         let rest = &self.bytes[bit / 8..];
         let window = rest.first_chunk().copied().unwrap_or_else(|| padded(rest));
         (u128::from_le_bytes(window) >> (bit % 8)) as u64
+    }
+
+    /// Fills `words` with the bits from `index` on, as [`word`](Self::word) reads them.
+    #[inline(always)]
+    pub(crate) fn read_words(self, index: usize, words: &mut [u64]) {
+        let bit = self.offset + index;
+        let (whole, shift) = (self.bytes[bit / 8..].as_chunks().0, bit % 8);
+        let paired = words.len().min(whole.len().saturating_sub(1));
+        for (word, pair) in words[..paired].iter_mut().zip(whole.windows(2)) {
+            *word = u64::from_le_bytes(pair[0]) >> shift | u64::from_le_bytes(pair[1]) << 1 << (63 - shift);
+        }
+        for (number, word) in words.iter_mut().enumerate().skip(paired) {
+            *word = self.word(index + 64 * number);
+        }
+    }
+
+    /// A bit for each of 64 positions. Those past the last byte read as zero.
+    #[inline(always)]
+    pub(crate) fn gather<S: Simd>(self, simd: S, positions: &Block) -> u64 {
+        let bit = inlined!(|group| positions.get(simd, group) + simd.splat(self.offset as u64));
+        let words = Block::from_vectors(simd, inlined!(|group| bit(group) >> 3)).gather(simd, self.bytes);
+        let picked = inlined!(|group| words.get(simd, group) & (bit(group) & simd.splat(7)).one_hot());
+        Block::mask(inlined!(|group| picked(group).greater::<8>(simd.splat(0))))
     }
 }
 

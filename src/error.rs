@@ -13,7 +13,7 @@ pub enum Error {
     /// The caller passed something that the call cannot take.
     #[error("{0}")]
     Invalid(String),
-    /// Keys, or another filter, of a class that the filter was not built from.
+    /// Keys of a class that the filter was not built from, or things of different types that cannot be combined.
     #[error("{0}")]
     Mismatch(String),
     /// A request for memory was refused.
@@ -28,8 +28,8 @@ pub enum Error {
     /// Nothing has the name that was asked for.
     #[error("{0}")]
     NotFound(String),
-    /// An earlier insert or merge failed, so the filter may be missing keys.
-    #[error("poisoned: an earlier insert or merge failed, so keys may be missing")]
+    /// An earlier insert, update or merge failed, so the filter or aggregate may be missing rows.
+    #[error("poisoned: an earlier insert, update or merge failed, so rows may be missing")]
     Poisoned,
     /// A cuckoo filter had no room for a key.
     #[error("the cuckoo filter is full, and {0}")]

@@ -20,6 +20,7 @@ pub mod bloom;
 pub mod cuckoo;
 pub mod ffi;
 pub mod keys;
+pub mod order;
 #[cfg(feature = "parquet")]
 pub mod parquet;
 pub mod predicate;

@@ -11,6 +11,7 @@ mod boost;
 mod columns;
 mod cuckoo;
 mod library;
+mod order;
 mod race;
 #[allow(dead_code)]
 #[path = "../../tests/support/random.rs"]
@@ -34,6 +35,7 @@ fn main() -> ExitCode {
     shared::run(&mut report);
     adaptive::run(&mut report);
     cuckoo::run(&mut report);
+    order::run(&mut report);
     report.print();
     ExitCode::SUCCESS
 }

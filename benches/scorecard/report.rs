@@ -2,7 +2,7 @@
 
 use crate::race::{Side, Time, fastest};
 
-/// Out of cache, this close to the limit also meets a target.
+/// This close to the limit, and no slower than the peer, also meets a target.
 const NEAR_LIMIT: f64 = 1.25;
 
 pub struct Report {
@@ -36,17 +36,19 @@ impl Report {
         let unchanged =
             if peer.side == Side::Peer { String::new() } else { format!(" ({:.1}x)", unchanged.nanos / ours) };
         let ratio = peer.nanos / ours;
-        let near_limit = limit.as_ref().is_some_and(|limit| ours <= NEAR_LIMIT * limit.nanos);
+        let near_limit = ratio >= 1.0 && limit.as_ref().is_some_and(|limit| ours <= NEAR_LIMIT * limit.nanos);
         let verdict = match target {
             Target::None => String::new(),
             Target::Ratio(target) | Target::RatioOrLimit(target) if ratio >= target => format!("{target}x, met"),
             Target::RatioOrLimit(target) if near_limit => format!("{target}x, at limit"),
             Target::Ratio(target) | Target::RatioOrLimit(target) => format!("{target}x, **missed**"),
         };
-        let limit = limit.map_or(String::new(), |limit| format!("{:.2}", limit.nanos));
+        let limit = limit.map_or(String::new(), |limit| figure(limit.nanos));
         let line = format!(
-            "| {job} | {ours:.2} | {:.2} | {} | {ratio:.2}x{unchanged} | {limit} | {verdict} |",
-            peer.nanos, peer.name
+            "| {job} | {} | {} | {} | {ratio:.2}x{unchanged} | {limit} | {verdict} |",
+            figure(ours),
+            figure(peer.nanos),
+            peer.name
         );
         eprintln!("{line}");
         self.lines.push(line);
@@ -60,6 +62,10 @@ impl Report {
         println!("| Job | Ours | Peer | Fastest peer | Ratio | Limit | Target |\n|---|--:|--:|---|--:|--:|---|");
         self.lines.iter().for_each(|line| println!("{line}"));
     }
+}
+
+fn figure(nanos: f64) -> String {
+    format!("{nanos:.*}", if nanos < 0.2 { 3 } else { 2 })
 }
 
 pub fn size_name(bytes: usize) -> String {

@@ -8,7 +8,7 @@ use super::native::{PREFETCH_ABOVE, PREFETCH_DISTANCE};
 use super::{Cuckoo, Layout};
 use crate::error::ensure;
 use crate::keys::{HashKeys, Key, KeyClass, Keys, Nulls, class_of_key};
-use crate::simd::{Batch, Kernel, LANES, Simd, Vector};
+use crate::simd::{Batch, Kernel, LANES, Lanes, Simd};
 use crate::{Result, bits};
 
 impl<S: Deref<Target = [u8]>> Cuckoo<S> {
@@ -265,7 +265,7 @@ fn search<S: Simd>(simd: S, buckets: Buckets<&[u8]>, located: &Located, answers:
                 equal = equal | geometry.equal_slots(simd.load_group(&words), wanted, word);
             }
         }
-        *answer |= !equal.equal_lanes(simd.splat(0));
+        *answer |= !equal.equal::<8>(simd.splat(0)) as u8;
     }
 }
 

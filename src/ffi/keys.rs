@@ -48,7 +48,8 @@ pub const SKS_KEY_STRING_VIEW: u32 = 18;
 /// DuckDB's 16-byte strings (`duckdb_string_t`).
 pub const SKS_KEY_DUCKDB_STRING: u32 = 19;
 /// The array `arrow_array` of type `arrow_schema`: booleans, numbers, decimals, dates, times, strings or binary
-/// values, or a dictionary of them. Set `count` to its length, and leave the other fields zero.
+/// values, or a dictionary of them. The comparator takes nested and run-end arrays too. Set `count` to its length, and
+/// leave the other fields zero.
 pub const SKS_KEY_ARROW: u32 = 20;
 
 /// The integers are the values themselves.
@@ -143,25 +144,32 @@ impl Shape {
 }
 
 impl sks_keys {
+    /// Checks the count, and that the struct has not outgrown this release.
+    #[inline(always)]
+    pub(super) fn check_size(&self) -> Result<()> {
+        ensure!(
+            self.count <= SKS_MAX_KEYS,
+            Invalid,
+            "{} keys are more than the {SKS_MAX_KEYS} of one call",
+            self.count
+        );
+        // A word at a time: a wider load from the struct that the caller has just written would stall.
+        // SAFETY: a reference is readable.
+        let reserved = self.reserved.iter().fold(0, |all, word| all | unsafe { std::ptr::read_volatile(word) });
+        ensure!(reserved == 0, Unsupported, "keys.reserved is not zero: start from a zeroed sks_keys");
+        Ok(())
+    }
+
     /// Calls `use_keys` with the keys. They are built in place: returning them would cost as much as probing ten.
     ///
     /// # Safety
     ///
-    /// `keys` is NULL, or describes memory that stays valid and unchanged for the call.
+    /// `keys` is NULL, or describes memory that stays valid and unchanged for `'a`.
     #[inline(always)]
-    pub(super) unsafe fn with<T>(keys: *const Self, use_keys: impl FnOnce(&Keys) -> Result<T>) -> Result<T> {
+    pub(super) unsafe fn with<'a, T>(keys: *const Self, use_keys: impl FnOnce(&Keys<'a>) -> Result<T>) -> Result<T> {
         // SAFETY: the caller's promise.
         let keys = unsafe { borrow(keys, "keys") }?;
-        ensure!(
-            keys.count <= SKS_MAX_KEYS,
-            Invalid,
-            "{} keys are more than the {SKS_MAX_KEYS} of one call",
-            keys.count
-        );
-        // A word at a time: a wider load from the struct that the caller has just written would stall.
-        // SAFETY: a reference is readable.
-        let reserved = keys.reserved.iter().fold(0, |all, word| all | unsafe { std::ptr::read_volatile(word) });
-        ensure!(reserved == 0, Unsupported, "keys.reserved is not zero: start from a zeroed sks_keys");
+        keys.check_size()?;
         let mut column = Keys::slices(&[]);
         // SAFETY: the caller's promise.
         unsafe {

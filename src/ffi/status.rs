@@ -16,7 +16,7 @@ pub const SKS_OK: sks_status = 0;
 pub const SKS_INDETERMINATE: sks_status = 1;
 /// A NULL pointer, an unknown constant, or a value or size that is out of range.
 pub const SKS_ERR_INVALID: sks_status = 2;
-/// Keys of another class than the filter holds, or filters that cannot be combined.
+/// Keys of another class than the filter holds, or filters, columns or states that cannot be combined.
 pub const SKS_ERR_MISMATCH: sks_status = 3;
 /// Memory could not be allocated.
 pub const SKS_ERR_MEMORY: sks_status = 4;
@@ -26,7 +26,7 @@ pub const SKS_ERR_DAMAGED: sks_status = 5;
 pub const SKS_ERR_UNSUPPORTED: sks_status = 6;
 /// No file, column or filter has that name.
 pub const SKS_ERR_NOT_FOUND: sks_status = 7;
-/// An earlier insert or merge failed, so the filter may be missing keys.
+/// An earlier insert, update or merge failed, so the filter or aggregate may be missing rows.
 pub const SKS_ERR_POISONED: sks_status = 8;
 /// The operating system refused a file operation.
 pub const SKS_ERR_IO: sks_status = 9;
@@ -57,6 +57,23 @@ pub(super) unsafe fn guard(error: *mut sks_error, body: impl FnOnce() -> Result<
         // SAFETY: the caller's promise.
         Err(panic) => unsafe { report_panic(error, panic) },
     }
+}
+
+/// As [`guard`], for a body that says whether its answer is decided.
+///
+/// # Safety
+///
+/// `error` is NULL or writable.
+pub(super) unsafe fn guard_decision(error: *mut sks_error, body: impl FnOnce() -> Result<bool>) -> sks_status {
+    let mut is_decided = true;
+    // SAFETY: the caller's promise.
+    let status = unsafe { guard(error, || body().map(|decided| is_decided = decided)) };
+    if is_decided {
+        return status;
+    }
+    // SAFETY: the caller's promise.
+    unsafe { write_message(error, format_args!("indeterminate: nested nulls leave the order undecided")) };
+    SKS_INDETERMINATE
 }
 
 /// As [`guard`], for a call that adds keys to a handle. Any failure, of the arguments too, poisons the handle.

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 /// A string as DuckDB keeps it in a vector: a length, then up to 12 bytes in place, or 4 bytes and a pointer.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, zerocopy::Immutable, zerocopy::IntoBytes)]
 #[repr(transparent)]
 pub struct DuckDbString<'a>([u8; 16], PhantomData<&'a [u8]>);
 

@@ -39,22 +39,22 @@ const INLINE_BYTES: usize = 12;
 /// A slice of numbers or [`ReadyHash`]es converts with `From`. A null key is never inserted and never matches.
 #[derive(Clone, Copy, Debug)]
 pub struct Keys<'a> {
-    values: Values<'a>,
+    pub(crate) values: Values<'a>,
     len: usize,
-    validity: Option<Bits<'a>>,
+    pub(crate) validity: Option<Bits<'a>>,
     /// If present, the keys are numbers of `values`.
-    dictionary: Option<Dictionary<'a>>,
-    unit: Unit,
+    pub(crate) dictionary: Option<Dictionary<'a>>,
+    pub(crate) unit: Unit,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Dictionary<'a> {
+pub(crate) struct Dictionary<'a> {
     /// Integers of `width` bytes, one for each key.
-    indices: &'a [u8],
-    width: u8,
-    signed: bool,
-    value_count: usize,
-    value_validity: Option<Bits<'a>>,
+    pub indices: &'a [u8],
+    pub width: u8,
+    pub signed: bool,
+    pub value_count: usize,
+    pub value_validity: Option<Bits<'a>>,
 }
 
 impl<'a> Keys<'a> {

@@ -74,7 +74,37 @@ pub(crate) enum Values<'a> {
     Slices(&'a [&'a [u8]]),
 }
 
-impl Values<'_> {
+impl<'a> Values<'a> {
+    /// A row's bytes, unless they lie outside their buffer. The row is not null, and not a boolean.
+    #[inline(always)]
+    pub fn string(&self, row: usize) -> Option<&'a [u8]> {
+        match *self {
+            Self::Offsets32 { offsets, bytes } => {
+                let [start, end] = offsets.get(row..)?.first_chunk()?.map(|offset| u32::from_le_bytes(offset) as usize);
+                bytes.get(start..end)
+            }
+            Self::Offsets64 { offsets, bytes } => {
+                let [start, end] = offsets.get(row..)?.first_chunk()?.map(|offset| u64::from_le_bytes(offset) as usize);
+                bytes.get(start..end)
+            }
+            Self::Views { views, buffers } => buffers.resolve(views.get(row)?),
+            Self::DuckDb(strings) => strings.get(row)?.bytes(),
+            Self::Slices(strings) => strings.get(row).copied(),
+            Self::Packed { width, bytes, .. } => bytes.get(row * width..(row + 1) * width),
+            Self::Booleans(_) => None,
+        }
+    }
+
+    /// The 16-byte views, each of which starts with a length and four bytes of its string.
+    #[inline(always)]
+    pub fn views(&self) -> Option<&'a [u8]> {
+        match *self {
+            Self::Views { views, .. } => Some(views.as_flattened()),
+            Self::DuckDb(strings) => Some(zerocopy::IntoBytes::as_bytes(strings)),
+            _ => None,
+        }
+    }
+
     #[inline(always)]
     pub fn encoding(&self) -> Encoding {
         match self {

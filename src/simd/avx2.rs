@@ -2,8 +2,11 @@
 
 use std::arch::x86_64::*;
 
+use super::lanes::by_width;
 use super::vector::{mul_by_halves, operators, proven};
-use super::{Kernel, Pair, Simd, Vector};
+use super::{Kernel, Lanes, Pair, Simd, Vector};
+
+const EVERY_BYTE: i64 = 0x0101_0101_0101_0101;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Avx2(());
@@ -94,11 +97,6 @@ impl Vector for Ymm {
     }
 
     #[inline(always)]
-    fn equal_lanes(self, other: Self) -> u8 {
-        proven!(_mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpeq_epi64(self.0, other.0))) as u8)
-    }
-
-    #[inline(always)]
     fn widening_mul32(self, other: Self) -> Self {
         Self(proven!(_mm256_mul_epu32(self.0, other.0)))
     }
@@ -116,5 +114,115 @@ impl Vector for Ymm {
     #[inline(always)]
     fn one_hot_of_top32(self) -> Self {
         Self(proven!(_mm256_sllv_epi32(_mm256_set1_epi32(1), _mm256_srli_epi32::<27>(self.0))))
+    }
+}
+
+/// Comparisons give a vector whose lanes are all ones or zero.
+impl Ymm {
+    #[inline(always)]
+    fn where_greater<const WIDTH: usize>(self, other: Self) -> Self {
+        Self(by_width!(WIDTH =>
+            _mm256_cmpgt_epi8(self.0, other.0),
+            _mm256_cmpgt_epi16(self.0, other.0),
+            _mm256_cmpgt_epi32(self.0, other.0),
+            _mm256_cmpgt_epi64(self.0, other.0),
+        ))
+    }
+
+    #[inline(always)]
+    fn where_equal<const WIDTH: usize>(self, other: Self) -> Self {
+        Self(by_width!(WIDTH =>
+            _mm256_cmpeq_epi8(self.0, other.0),
+            _mm256_cmpeq_epi16(self.0, other.0),
+            _mm256_cmpeq_epi32(self.0, other.0),
+            _mm256_cmpeq_epi64(self.0, other.0),
+        ))
+    }
+
+    #[inline(always)]
+    fn to_mask<const WIDTH: usize>(self) -> u64 {
+        let mask = by_width!(WIDTH =>
+            _mm256_movemask_epi8(self.0),
+            _mm_movemask_epi8(_mm_packs_epi16(_mm256_castsi256_si128(self.0), _mm256_extracti128_si256::<1>(self.0))),
+            _mm256_movemask_ps(_mm256_castsi256_ps(self.0)),
+            _mm256_movemask_pd(_mm256_castsi256_pd(self.0)),
+        );
+        (mask as u32).into()
+    }
+
+    #[inline(always)]
+    fn select(self, if_set: Self, if_clear: Self) -> Self {
+        Self(proven!(_mm256_blendv_epi8(if_clear.0, if_set.0, self.0)))
+    }
+}
+
+impl Lanes for Ymm {
+    #[inline(always)]
+    fn greater<const WIDTH: usize>(self, other: Self) -> u64 {
+        self.where_greater::<WIDTH>(other).to_mask::<WIDTH>()
+    }
+
+    #[inline(always)]
+    fn equal<const WIDTH: usize>(self, other: Self) -> u64 {
+        self.where_equal::<WIDTH>(other).to_mask::<WIDTH>()
+    }
+
+    #[inline(always)]
+    fn least<const WIDTH: usize>(self, other: Self) -> Self {
+        Self(by_width!(WIDTH =>
+            _mm256_min_epi8(self.0, other.0),
+            _mm256_min_epi16(self.0, other.0),
+            _mm256_min_epi32(self.0, other.0),
+            self.where_greater::<8>(other).select(other, self).0,
+        ))
+    }
+
+    #[inline(always)]
+    fn greatest<const WIDTH: usize>(self, other: Self) -> Self {
+        Self(by_width!(WIDTH =>
+            _mm256_max_epi8(self.0, other.0),
+            _mm256_max_epi16(self.0, other.0),
+            _mm256_max_epi32(self.0, other.0),
+            self.where_greater::<8>(other).select(self, other).0,
+        ))
+    }
+
+    #[inline(always)]
+    fn minus<const WIDTH: usize>(self, other: Self) -> Self {
+        Self(by_width!(WIDTH =>
+            _mm256_sub_epi8(self.0, other.0),
+            _mm256_sub_epi16(self.0, other.0),
+            _mm256_sub_epi32(self.0, other.0),
+            _mm256_sub_epi64(self.0, other.0),
+        ))
+    }
+
+    #[inline(always)]
+    fn signs<const WIDTH: usize>(self) -> Self {
+        self.constant(0).where_greater::<WIDTH>(self)
+    }
+
+    #[inline(always)]
+    fn blend<const WIDTH: usize>(self, mask: u64, other: Self) -> Self {
+        // Each lane gets the part of the mask that has its bit, and tests that bit.
+        let (parts, bits) = by_width!(WIDTH =>
+            {
+                let byte_numbers = _mm256_setr_epi64x(0, EVERY_BYTE, 2 * EVERY_BYTE, 3 * EVERY_BYTE);
+                (_mm256_shuffle_epi8(_mm256_set1_epi32(mask as i32), byte_numbers), self.constant(0x8040_2010_0804_0201).0)
+            },
+            {
+                let bits = _mm256_setr_epi16(1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, i16::MIN);
+                (_mm256_set1_epi16(mask as i16), bits)
+            },
+            (_mm256_set1_epi32(mask as i32), _mm256_setr_epi32(1, 2, 4, 8, 16, 32, 64, 128)),
+            (_mm256_set1_epi64x(mask as i64), _mm256_setr_epi64x(1, 2, 4, 8)),
+        );
+        (Self(parts) & Self(bits)).where_equal::<WIDTH>(Self(bits)).select(other, self)
+    }
+
+    #[inline(always)]
+    fn swap_bytes(self) -> Self {
+        let (low, high) = (0x0001_0203_0405_0607, 0x0809_0a0b_0c0d_0e0f);
+        Self(proven!(_mm256_shuffle_epi8(self.0, _mm256_setr_epi64x(low, high, low, high))))
     }
 }

@@ -8,8 +8,9 @@ mod extras;
 use std::arch::x86_64::*;
 
 use super::avx2::Ymm;
+use super::lanes::by_width;
 use super::vector::{operators, proven};
-use super::{Kernel, Simd, Vector};
+use super::{Kernel, Lanes, Simd, Vector};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Avx512(());
@@ -39,6 +40,7 @@ unsafe impl Simd for Avx512 {
     type Half = Ymm;
 
     const MULTIPLIES_NATIVELY: bool = true;
+    const LOADS_PARTIALLY: bool = true;
 
     #[inline(always)]
     fn run<K: Kernel>(self, kernel: K) -> K::Output {
@@ -120,11 +122,6 @@ impl Vector for Zmm {
     }
 
     #[inline(always)]
-    fn equal_lanes(self, other: Self) -> u8 {
-        proven!(_mm512_cmpeq_epi64_mask(self.0, other.0))
-    }
-
-    #[inline(always)]
     fn widening_mul32(self, other: Self) -> Self {
         Self(proven!(_mm512_mul_epu32(self.0, other.0)))
     }
@@ -142,5 +139,82 @@ impl Vector for Zmm {
     #[inline(always)]
     fn one_hot_of_top32(self) -> Self {
         Self(proven!(_mm512_sllv_epi32(_mm512_set1_epi32(1), _mm512_srli_epi32::<27>(self.0))))
+    }
+}
+
+impl Lanes for Zmm {
+    #[inline(always)]
+    fn greater<const WIDTH: usize>(self, other: Self) -> u64 {
+        by_width!(WIDTH =>
+            _mm512_cmpgt_epi8_mask(self.0, other.0),
+            _mm512_cmpgt_epi16_mask(self.0, other.0).into(),
+            _mm512_cmpgt_epi32_mask(self.0, other.0).into(),
+            _mm512_cmpgt_epi64_mask(self.0, other.0).into(),
+        )
+    }
+
+    #[inline(always)]
+    fn equal<const WIDTH: usize>(self, other: Self) -> u64 {
+        by_width!(WIDTH =>
+            _mm512_cmpeq_epi8_mask(self.0, other.0),
+            _mm512_cmpeq_epi16_mask(self.0, other.0).into(),
+            _mm512_cmpeq_epi32_mask(self.0, other.0).into(),
+            _mm512_cmpeq_epi64_mask(self.0, other.0).into(),
+        )
+    }
+
+    #[inline(always)]
+    fn least<const WIDTH: usize>(self, other: Self) -> Self {
+        Self(by_width!(WIDTH =>
+            _mm512_min_epi8(self.0, other.0),
+            _mm512_min_epi16(self.0, other.0),
+            _mm512_min_epi32(self.0, other.0),
+            _mm512_min_epi64(self.0, other.0),
+        ))
+    }
+
+    #[inline(always)]
+    fn greatest<const WIDTH: usize>(self, other: Self) -> Self {
+        Self(by_width!(WIDTH =>
+            _mm512_max_epi8(self.0, other.0),
+            _mm512_max_epi16(self.0, other.0),
+            _mm512_max_epi32(self.0, other.0),
+            _mm512_max_epi64(self.0, other.0),
+        ))
+    }
+
+    #[inline(always)]
+    fn minus<const WIDTH: usize>(self, other: Self) -> Self {
+        Self(by_width!(WIDTH =>
+            _mm512_sub_epi8(self.0, other.0),
+            _mm512_sub_epi16(self.0, other.0),
+            _mm512_sub_epi32(self.0, other.0),
+            _mm512_sub_epi64(self.0, other.0),
+        ))
+    }
+
+    #[inline(always)]
+    fn signs<const WIDTH: usize>(self) -> Self {
+        Self(by_width!(WIDTH =>
+            _mm512_movm_epi8(_mm512_movepi8_mask(self.0)),
+            _mm512_srai_epi16::<15>(self.0),
+            _mm512_srai_epi32::<31>(self.0),
+            _mm512_srai_epi64::<63>(self.0),
+        ))
+    }
+
+    #[inline(always)]
+    fn blend<const WIDTH: usize>(self, mask: u64, other: Self) -> Self {
+        Self(by_width!(WIDTH =>
+            _mm512_mask_blend_epi8(mask, self.0, other.0),
+            _mm512_mask_blend_epi16(mask as u32, self.0, other.0),
+            _mm512_mask_blend_epi32(mask as u16, self.0, other.0),
+            _mm512_mask_blend_epi64(mask as u8, self.0, other.0),
+        ))
+    }
+
+    #[inline(always)]
+    fn swap_bytes(self) -> Self {
+        self.permute_bytes(std::array::from_fn(|byte| byte as u8 ^ 7))
     }
 }

@@ -10,6 +10,8 @@ mod avx2;
 mod avx512;
 mod backend;
 mod batch;
+mod block;
+mod lanes;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod portable;
@@ -19,6 +21,8 @@ mod vector;
 pub(crate) use avx512::{Avx512, Zmm};
 pub use backend::Backend;
 pub(crate) use batch::{Batch, Group};
+pub(crate) use block::Block;
+pub(crate) use lanes::Lanes;
 pub(crate) use portable::Word;
 pub(crate) use vector::{Pair, Vector};
 
@@ -40,13 +44,16 @@ pub(crate) trait Kernel {
 /// bytes wide.
 pub(crate) unsafe trait Simd: Copy {
     /// Eight 64-bit lanes.
-    type Full: Vector;
+    type Full: Lanes;
     /// Eight 32-bit lanes.
     type Half: Vector;
 
     /// Whether a multiply of full vectors is one instruction. Where it is many, long chains of them stall, and are
     /// better cut into several loops.
     const MULTIPLIES_NATIVELY: bool = false;
+
+    /// Whether [`load_partial`](Self::load_partial) is one instruction.
+    const LOADS_PARTIALLY: bool = false;
 
     /// Runs a kernel in a function of its own, compiled for this instruction set.
     fn run<K: Kernel>(self, kernel: K) -> K::Output;
@@ -122,12 +129,16 @@ pub(crate) unsafe trait Simd: Copy {
     }
 }
 
-/// A function of one argument as a closure that is always inlined. Passed by name it would go through a shim that is not.
+/// A closure that is always inlined, or a function of one argument as such a closure. Passed by name it would go
+/// through a shim that is not.
 macro_rules! inlined {
     ($function:path) => {
+        $crate::simd::inlined!(|argument| $function(argument))
+    };
+    ($closure:expr) => {
         std::convert::identity(
             #[inline(always)]
-            |argument| $function(argument),
+            $closure,
         )
     };
 }

@@ -2,8 +2,9 @@
 
 use std::arch::aarch64::*;
 
+use super::lanes::by_width;
 use super::vector::{mul_by_halves, operators, proven};
-use super::{Kernel, Pair, Simd, Vector};
+use super::{Kernel, Lanes, Pair, Simd, Vector};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Neon(());
@@ -90,11 +91,6 @@ impl Vector for Quad {
     }
 
     #[inline(always)]
-    fn equal_lanes(self, other: Self) -> u8 {
-        proven!(vaddvq_u64(vandq_u64(vceqq_u64(self.0, other.0), vld1q_u64([1, 2].as_ptr()))) as u8)
-    }
-
-    #[inline(always)]
     fn widening_mul32(self, other: Self) -> Self {
         Self(proven!(vmull_u32(vmovn_u64(self.0), vmovn_u64(other.0))))
     }
@@ -115,5 +111,102 @@ impl Vector for Quad {
             let positions = vreinterpretq_s32_u32(vshrq_n_u32::<27>(self.halves()));
             vreinterpretq_u64_u32(vshlq_u32(vdupq_n_u32(1), positions))
         }))
+    }
+}
+
+/// Applies the intrinsic for `WIDTH` to two vectors, whatever types it has for them.
+macro_rules! lanewise {
+    ($a:expr, $b:expr => $($intrinsic:ident),+) => {
+        Quad(by_width!(WIDTH => $(zerocopy::transmute!($intrinsic(zerocopy::transmute!($a.0), zerocopy::transmute!($b.0)))),+))
+    };
+}
+
+/// Comparisons give a vector whose lanes are all ones or zero.
+impl Quad {
+    #[inline(always)]
+    fn where_greater<const WIDTH: usize>(self, other: Self) -> Self {
+        lanewise!(self, other => vcgtq_s8, vcgtq_s16, vcgtq_s32, vcgtq_s64)
+    }
+
+    #[inline(always)]
+    fn where_equal<const WIDTH: usize>(self, other: Self) -> Self {
+        lanewise!(self, other => vceqq_s8, vceqq_s16, vceqq_s32, vceqq_s64)
+    }
+
+    /// Each lane's own bit of a mask, or with 16 lanes, of its byte of the mask.
+    #[inline(always)]
+    fn lane_bits<const WIDTH: usize>() -> Self {
+        let words: [u64; 2] = match WIDTH {
+            1 => [0x8040_2010_0804_0201; 2],
+            2 => [0x0008_0004_0002_0001, 0x0080_0040_0020_0010],
+            4 => [0x0000_0002_0000_0001, 0x0000_0008_0000_0004],
+            _ => [1, 2],
+        };
+        Self(zerocopy::transmute!(words))
+    }
+
+    #[inline(always)]
+    fn to_mask<const WIDTH: usize>(self) -> u64 {
+        let bits = (self & Self::lane_bits::<WIDTH>()).0;
+        by_width!(WIDTH =>
+            {
+                let bytes = vreinterpretq_u8_u64(bits);
+                u64::from(vaddv_u8(vget_low_u8(bytes))) | u64::from(vaddv_u8(vget_high_u8(bytes))) << 8
+            },
+            vaddvq_u16(vreinterpretq_u16_u64(bits)).into(),
+            vaddvq_u32(vreinterpretq_u32_u64(bits)).into(),
+            vaddvq_u64(bits),
+        )
+    }
+
+    #[inline(always)]
+    fn select(self, if_set: Self, if_clear: Self) -> Self {
+        Self(proven!(vbslq_u64(self.0, if_set.0, if_clear.0)))
+    }
+}
+
+impl Lanes for Quad {
+    #[inline(always)]
+    fn greater<const WIDTH: usize>(self, other: Self) -> u64 {
+        self.where_greater::<WIDTH>(other).to_mask::<WIDTH>()
+    }
+
+    #[inline(always)]
+    fn equal<const WIDTH: usize>(self, other: Self) -> u64 {
+        self.where_equal::<WIDTH>(other).to_mask::<WIDTH>()
+    }
+
+    #[inline(always)]
+    fn least<const WIDTH: usize>(self, other: Self) -> Self {
+        self.where_greater::<WIDTH>(other).select(other, self)
+    }
+
+    #[inline(always)]
+    fn greatest<const WIDTH: usize>(self, other: Self) -> Self {
+        self.where_greater::<WIDTH>(other).select(self, other)
+    }
+
+    #[inline(always)]
+    fn minus<const WIDTH: usize>(self, other: Self) -> Self {
+        lanewise!(self, other => vsubq_s8, vsubq_s16, vsubq_s32, vsubq_s64)
+    }
+
+    #[inline(always)]
+    fn signs<const WIDTH: usize>(self) -> Self {
+        self.constant(0).where_greater::<WIDTH>(self)
+    }
+
+    #[inline(always)]
+    fn blend<const WIDTH: usize>(self, mask: u64, other: Self) -> Self {
+        // Each lane gets the byte of the mask that has its bit, and tests that bit.
+        let (low, high) = (mask as u8, if WIDTH == 1 { (mask >> 8) as u8 } else { mask as u8 });
+        let bytes = Self(proven!(vreinterpretq_u64_u8(vcombine_u8(vdup_n_u8(low), vdup_n_u8(high)))));
+        let bits = Self::lane_bits::<WIDTH>();
+        (bytes & bits).where_equal::<WIDTH>(bits).select(other, self)
+    }
+
+    #[inline(always)]
+    fn swap_bytes(self) -> Self {
+        Self(proven!(vreinterpretq_u64_u8(vrev64q_u8(vreinterpretq_u8_u64(self.0)))))
     }
 }

@@ -1,7 +1,10 @@
 //! Plain integers, for any processor. A lone [`Word`] also runs a kernel's arithmetic on a single key.
 
+use std::hint::select_unpredictable;
+
 use super::vector::operators;
-use super::{Kernel, Pair, Simd, Vector};
+use super::{Kernel, Lanes, Pair, Simd, Vector};
+use crate::bits::low_bits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Portable;
@@ -90,11 +93,6 @@ impl Vector for Word {
     }
 
     #[inline(always)]
-    fn equal_lanes(self, other: Self) -> u8 {
-        (self.0 == other.0).into()
-    }
-
-    #[inline(always)]
     fn widening_mul32(self, other: Self) -> Self {
         Self(u64::from(self.low()) * u64::from(other.low()))
     }
@@ -112,5 +110,67 @@ impl Vector for Word {
     #[inline(always)]
     fn one_hot_of_top32(self) -> Self {
         Self::from_halves(1 << (self.low() >> 27), 1 << (self.high() >> 27))
+    }
+}
+
+impl Word {
+    #[inline(always)]
+    fn lane<const WIDTH: usize>(self, lane: usize) -> i64 {
+        (self.0 << (64 - 8 * WIDTH * (lane + 1))) as i64 >> (64 - 8 * WIDTH)
+    }
+
+    #[inline(always)]
+    fn from_lanes<const WIDTH: usize>(value: impl Fn(usize) -> i64) -> Self {
+        Self(
+            (0..8 / WIDTH)
+                .fold(0, |word, lane| word | (value(lane) as u64 & low_bits(8 * WIDTH)) << (8 * WIDTH * lane)),
+        )
+    }
+
+    #[inline(always)]
+    fn mask<const WIDTH: usize>(test: impl Fn(usize) -> bool) -> u64 {
+        (0..8 / WIDTH).fold(0, |mask, lane| mask | u64::from(test(lane)) << lane)
+    }
+}
+
+impl Lanes for Word {
+    #[inline(always)]
+    fn greater<const WIDTH: usize>(self, other: Self) -> u64 {
+        Self::mask::<WIDTH>(|lane| self.lane::<WIDTH>(lane) > other.lane::<WIDTH>(lane))
+    }
+
+    #[inline(always)]
+    fn equal<const WIDTH: usize>(self, other: Self) -> u64 {
+        Self::mask::<WIDTH>(|lane| self.lane::<WIDTH>(lane) == other.lane::<WIDTH>(lane))
+    }
+
+    #[inline(always)]
+    fn least<const WIDTH: usize>(self, other: Self) -> Self {
+        Self::from_lanes::<WIDTH>(|lane| self.lane::<WIDTH>(lane).min(other.lane::<WIDTH>(lane)))
+    }
+
+    #[inline(always)]
+    fn greatest<const WIDTH: usize>(self, other: Self) -> Self {
+        Self::from_lanes::<WIDTH>(|lane| self.lane::<WIDTH>(lane).max(other.lane::<WIDTH>(lane)))
+    }
+
+    #[inline(always)]
+    fn minus<const WIDTH: usize>(self, other: Self) -> Self {
+        Self::from_lanes::<WIDTH>(|lane| self.lane::<WIDTH>(lane).wrapping_sub(other.lane::<WIDTH>(lane)))
+    }
+
+    #[inline(always)]
+    fn signs<const WIDTH: usize>(self) -> Self {
+        Self::from_lanes::<WIDTH>(|lane| self.lane::<WIDTH>(lane) >> 63)
+    }
+
+    #[inline(always)]
+    fn blend<const WIDTH: usize>(self, mask: u64, other: Self) -> Self {
+        Self::from_lanes::<WIDTH>(|lane| select_unpredictable(mask >> lane & 1 != 0, other, self).lane::<WIDTH>(lane))
+    }
+
+    #[inline(always)]
+    fn swap_bytes(self) -> Self {
+        Self(self.0.swap_bytes())
     }
 }

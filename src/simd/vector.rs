@@ -53,9 +53,6 @@ pub(crate) trait Vector:
 
     fn is_zero(self) -> bool;
 
-    /// A bit for each lane that equals `other`'s.
-    fn equal_lanes(self, other: Self) -> u8;
-
     /// The full product of the lanes' low 32 bits.
     fn widening_mul32(self, other: Self) -> Self;
 
@@ -135,7 +132,7 @@ pub(super) use proven;
 
 /// Two vectors as one of twice the width, so that narrow registers run the same eight-lane kernels.
 #[derive(Clone, Copy)]
-pub(crate) struct Pair<V>(V, V);
+pub(crate) struct Pair<V>(pub(super) V, pub(super) V);
 
 operators! {
     impl<V> for Pair<V>;
@@ -193,11 +190,6 @@ impl<V: Vector> Vector for Pair<V> {
     #[inline(always)]
     fn is_zero(self) -> bool {
         (self.0 | self.1).is_zero()
-    }
-
-    #[inline(always)]
-    fn equal_lanes(self, other: Self) -> u8 {
-        self.0.equal_lanes(other.0) | self.1.equal_lanes(other.1) << (V::BYTES / 8)
     }
 
     #[inline(always)]

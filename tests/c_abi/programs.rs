@@ -54,6 +54,16 @@ fn the_cuckoo_example_grows_shrinks_and_replicates() {
 }
 
 #[test]
+fn the_aggregates_example_decides_only_at_the_finish() {
+    assert_eq!(run_linked("c-examples/partial_aggregates.c", &[]), "min: [1, 2]\nmax: indeterminate\n");
+}
+
+#[test]
+fn columns_are_compared_and_those_that_do_not_fit_their_schemas_refused() {
+    assert_eq!(run_linked("tests/c_abi/order.c", &[]), "done\n");
+}
+
+#[test]
 fn cuckoo_filters_work_and_refuse_misuse() {
     assert_eq!(run_linked("tests/c_abi/cuckoo.c", &[]), "done\n");
 }

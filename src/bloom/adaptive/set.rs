@@ -6,7 +6,7 @@ use zerocopy::FromBytes;
 
 use crate::bloom::Layout;
 use crate::memory::AlignedBytes;
-use crate::simd::{Batch, Group, Kernel, LANES, Simd, Vector, prefetch};
+use crate::simd::{Batch, Group, Kernel, LANES, Lanes, Simd, prefetch};
 use crate::{Backend, Result};
 
 /// The table doubles at this many hashes a bucket. With the old table still there, that is 32 bytes a hash.
@@ -126,11 +126,11 @@ impl Kernel for Insert<'_> {
             let mut number = home(hash, multiplier, buckets.len());
             loop {
                 let slots = simd.load(&buckets[number]);
-                if slots.equal_lanes(simd.splat(hash)) != 0 {
+                if slots.equal::<8>(simd.splat(hash)) != 0 {
                     break;
                 }
                 // The whole bucket is stored: were the address to wait for the comparison, so would every later load.
-                if let Some(lane) = ONLY_LANE.get(slots.equal_lanes(simd.splat(0)).trailing_zeros() as usize) {
+                if let Some(lane) = ONLY_LANE.get(slots.equal::<8>(simd.splat(0)).trailing_zeros() as usize) {
                     simd.store(slots | (simd.splat(hash) & simd.load_group(lane)), &mut buckets[number]);
                     stored += 1;
                     break;
@@ -164,7 +164,7 @@ impl Kernel for Screen<'_> {
         unseen.fill_filtered(
             hashes,
             #[inline(always)]
-            |hash| simd.load(bucket_of(hash)).equal_lanes(simd.splat(hash)) == 0,
+            |hash| simd.load(bucket_of(hash)).equal::<8>(simd.splat(hash)) == 0,
         );
         hashes.iter().fold(false, |found, &hash| found | (hash == 0))
     }

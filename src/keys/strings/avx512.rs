@@ -7,7 +7,7 @@ use super::Spans;
 use crate::bits;
 use crate::keys::Hashing;
 use crate::keys::hash::xxh64::{self, PRIME_1, PRIME_2, PRIME_4, PRIME_5};
-use crate::simd::{Avx512, Batch, Group, LANES, Simd, Vector, Zmm, prefetch};
+use crate::simd::{Avx512, Batch, Group, LANES, Lanes, Simd, Vector, Zmm, prefetch};
 
 /// Longer strings are left to the scalar functions, whose loops then outweigh their branches.
 const LONGEST: u64 = 64;

@@ -5,7 +5,7 @@ use std::arch::x86_64::*;
 use super::{Avx512, Zmm};
 use crate::simd::avx2::Ymm;
 use crate::simd::vector::proven;
-use crate::simd::{LANES, Simd, Vector};
+use crate::simd::{LANES, Lanes, Simd, Vector};
 
 const EVERY_BYTE: u64 = 0x0101_0101_0101_0101;
 
@@ -92,7 +92,7 @@ impl Zmm {
     /// `self`, with the lanes named by `lanes` taken from `other`.
     #[inline(always)]
     pub fn replace(self, lanes: u8, other: Self) -> Self {
-        Self(proven!(_mm512_mask_blend_epi64(lanes, self.0, other.0)))
+        self.blend::<8>(lanes.into(), other)
     }
 
     /// The upper halves of the lanes' 128-bit products, from limbs of 52 and 12 bits.
@@ -110,12 +110,6 @@ impl Zmm {
         (Self(middle) >> 12) + (Self(top) << 40)
     }
 
-    /// Reverses the bytes of each lane.
-    #[inline(always)]
-    pub fn swap_bytes(self) -> Self {
-        self.permute_bytes(std::array::from_fn(|byte| byte as u8 ^ 7))
-    }
-
     /// Moves byte `i` of lane `k` to byte `k` of lane `i`.
     #[inline(always)]
     fn transpose_bytes(self) -> Self {
@@ -123,7 +117,7 @@ impl Zmm {
     }
 
     #[inline(always)]
-    fn permute_bytes(self, order: [u8; 64]) -> Self {
+    pub(super) fn permute_bytes(self, order: [u8; 64]) -> Self {
         Self(proven!(_mm512_permutexvar_epi8(Self::load(order.as_ptr()).0, self.0)))
     }
 }

@@ -1,0 +1,287 @@
+//! The extremes of strings, wide integers and nested values: rows challenge each group's best so far.
+//!
+//! `docs/ordering.md` proves that the outcome does not depend on the order of the challenges.
+
+use arrow_buffer::BooleanBuffer;
+
+use super::flat::FindExtremes;
+use super::store::Store;
+use super::{Counts, ENDS, End};
+use crate::bits::{Bits, low_bits, ones};
+use crate::order::column::Fault;
+use crate::order::number::Floats;
+use crate::order::prefix::{Prefixes, Rows, Style, is_lowered_null};
+use crate::order::rules::{Outcome, Rules};
+use crate::order::{NestedNulls, Node, Type};
+use crate::simd::{Backend, Block, Kernel, Simd};
+use crate::{Result, memory};
+
+/// Beaten values are cleared out once the store has doubled, and has grown by this many bytes.
+const SLACK_BYTES: usize = 16 << 10;
+
+#[derive(Clone, Copy, Debug)]
+struct Best {
+    /// Complemented for the maximum, so that at either end the lower prefix wins.
+    prefix: i64,
+    row: usize,
+    source: Source,
+    /// Whether another row compares as unknown with this one.
+    is_ambiguous: bool,
+}
+
+/// What a best's row is a row of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Source {
+    Nothing,
+    Store,
+    /// The column being taken. Only those that are still best at its end are copied.
+    Column,
+}
+
+/// Each group's best at each end.
+#[derive(Clone, Debug)]
+pub(super) struct Holder {
+    groups: Vec<[Best; 2]>,
+    store: Store,
+    /// The store's size when it last held nothing but bests.
+    live_bytes: usize,
+    nulls: NestedNulls,
+    has_floats: bool,
+}
+
+impl Holder {
+    pub fn new(value_type: &Type, nulls: NestedNulls) -> Self {
+        Self {
+            groups: Vec::new(),
+            store: Store::new(value_type),
+            live_bytes: 0,
+            nulls,
+            has_floats: value_type.has_floats(),
+        }
+    }
+
+    pub fn add_groups(&mut self, added: usize) -> Result<()> {
+        let none = Best { prefix: i64::MAX, row: 0, source: Source::Nothing, is_ambiguous: false };
+        memory::reserve(&mut self.groups, added)?;
+        self.groups.resize(self.groups.len() + added, [none; 2]);
+        Ok(())
+    }
+
+    /// Takes every row into the first group.
+    pub fn take(&mut self, backend: Backend, node: &Node) -> Result<Counts> {
+        let nulls = match FindExtremes::new(node).map(|kernel| backend.run(kernel)).transpose()? {
+            None => self.hold_contest(backend, node, Entrants::OneGroup)?,
+            Some((None, nulls)) => nulls,
+            Some((Some(rows), nulls)) => self.hold_contest(backend, node, Entrants::Finalists(rows)).map(|_| nulls)?,
+        };
+        Ok(Counts { nulls, nans: 0 })
+    }
+
+    pub fn take_grouped(&mut self, backend: Backend, node: &Node, groups: &[u32], counts: &mut [Counts]) -> Result<()> {
+        self.hold_contest(backend, node, Entrants::Grouped(groups, counts)).map(drop)
+    }
+
+    /// Takes another state's bests for one end.
+    pub fn absorb(&mut self, backend: Backend, end: End, node: &Node, ambiguous: Bits, groups: &[u32]) -> Result<()> {
+        self.hold_contest(backend, node, Entrants::Bests(end, ambiguous, groups)).map(drop)
+    }
+
+    /// Returns how many null rows it met.
+    fn hold_contest(&mut self, backend: Backend, column: &Node, entrants: Entrants) -> Result<u64> {
+        let Self { nulls, has_floats, .. } = *self;
+        let (held, mut winners) = (self.store.view(), Vec::new());
+        let contest =
+            Contest { column, held: &held, groups: &mut self.groups, winners: &mut winners, nulls, has_floats };
+        let null_rows = backend.run(Run { contest, entrants })?;
+        for (group, end) in winners {
+            let best = &mut self.groups[group as usize][end as usize];
+            (best.row, best.source) = (self.store.push(column, best.row)?, Source::Store);
+        }
+        if self.store.byte_len() > 2 * self.live_bytes + SLACK_BYTES + self.groups.len() {
+            let (old, mut store) = (self.store.view(), self.store.emptied());
+            for best in self.groups.as_flattened_mut().iter_mut().filter(|best| best.source == Source::Store) {
+                best.row = store.push(&old, best.row)?;
+            }
+            (self.live_bytes, self.store) = (store.byte_len(), store);
+        }
+        Ok(null_rows)
+    }
+
+    /// Adds a row for each group to `store`, and returns which are ambiguous.
+    pub fn copy_end(&self, end: End, store: &mut Store) -> Result<BooleanBuffer> {
+        let (held, bests) = (self.store.view(), || self.groups.iter().map(|bests| &bests[end as usize]));
+        for best in bests() {
+            if best.source == Source::Nothing { store.push_null() } else { store.push(&held, best.row).map(drop) }?;
+        }
+        Ok(bests().map(|best| best.is_ambiguous).collect())
+    }
+}
+
+enum Entrants<'a> {
+    OneGroup,
+    /// The only rows that can be the first group's minimum and maximum.
+    Finalists([usize; 2]),
+    Grouped(&'a [u32], &'a mut [Counts]),
+    Bests(End, Bits<'a>, &'a [u32]),
+}
+
+struct Contest<'a> {
+    column: &'a Node<'a>,
+    held: &'a Node<'a>,
+    groups: &'a mut [[Best; 2]],
+    /// The bests whose source is the column.
+    winners: &'a mut Vec<(u32, End)>,
+    nulls: NestedNulls,
+    has_floats: bool,
+}
+
+struct Run<'a, 'b> {
+    contest: Contest<'a>,
+    entrants: Entrants<'b>,
+}
+
+impl Kernel for Run<'_, '_> {
+    type Output = Result<u64, Fault>;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) -> Self::Output {
+        let Self { mut contest, mut entrants } = self;
+        let (column, mut read, mut null_rows) = (contest.column, Prefixes::NONE, 0);
+        if let Entrants::Finalists(rows) = entrants {
+            let mut listed = Block::ZERO;
+            listed.0[..2].copy_from_slice(&rows.map(|row| row as u64));
+            read.read(simd, column, Rows::Listed(&listed), 0b11, Style::ORDER)?;
+            for end in ENDS {
+                let prefix = contest.prefixes_for(simd, end, &read).0[end as usize] as i64;
+                contest.challenge(0, end, rows[end as usize], prefix, false)?;
+            }
+            return Ok(0);
+        }
+        for first in (0..column.len).step_by(64) {
+            let present = low_bits(column.len - first);
+            read.read(simd, column, Rows::From(first), present, Style::ORDER)?;
+            null_rows += u64::from((present & !read.valid).count_ones());
+            for end in ENDS {
+                let prefixes = contest.prefixes_for(simd, end, &read);
+                match entrants {
+                    Entrants::Grouped(groups, _) => contest.enter_grouped(end, first, &prefixes, &read, groups)?,
+                    Entrants::Bests(of, ambiguous, groups) if of == end => {
+                        for (lane, row) in ones(read.valid).map(|lane| (lane, first + lane)) {
+                            contest.challenge(groups[row], end, row, prefixes.0[lane] as i64, ambiguous.get(row))?;
+                        }
+                    }
+                    Entrants::OneGroup => contest.enter_block(simd, end, first, &prefixes, &read)?,
+                    _ => {}
+                }
+            }
+            if let Entrants::Grouped(groups, counts) = &mut entrants {
+                ones(present & !read.valid).for_each(|lane| counts[groups[first + lane] as usize].nulls += 1);
+            }
+        }
+        Ok(null_rows)
+    }
+}
+
+impl Contest<'_> {
+    /// In the indeterminate mode a null ranks towards the end that is sought, so that it is never passed over.
+    #[inline(always)]
+    fn ranking(&self, end: End) -> NestedNulls {
+        match (self.nulls, end) {
+            (NestedNulls::Indeterminate, End::Min) => NestedNulls::Lowest,
+            (NestedNulls::Indeterminate, End::Max) => NestedNulls::Highest,
+            (definite, _) => definite,
+        }
+    }
+
+    #[inline(always)]
+    fn prefixes_for<S: Simd>(&self, simd: S, end: End, read: &Prefixes) -> Block {
+        let words = if self.ranking(end) == NestedNulls::Lowest { read.lower_nulls(simd) } else { read.words };
+        if end == End::Max { Block::from_words(|lane| !words.0[lane]) } else { words }
+    }
+
+    /// Whether even a row with a worse prefix may still make this best ambiguous.
+    #[inline(always)]
+    fn is_exposed(&self, best: &Best) -> bool {
+        self.nulls == NestedNulls::Indeterminate && is_lowered_null(best.prefix) && !best.is_ambiguous
+    }
+
+    /// Only the rows with the block's lowest prefix challenge, so sorted input costs no more than shuffled.
+    #[inline(always)]
+    fn enter_block<S: Simd>(
+        &mut self,
+        simd: S,
+        end: End,
+        first: usize,
+        prefixes: &Block,
+        read: &Prefixes,
+    ) -> Result<(), Fault> {
+        let best = self.groups[0][end as usize];
+        let mut challengers = read.valid & !prefixes.above(simd, best.prefix);
+        let better = challengers & prefixes.below(simd, best.prefix);
+        if let Some(lowest) = ones(better).map(|lane| prefixes.0[lane] as i64).min() {
+            challengers &= prefixes.equal_to(simd, lowest);
+        }
+        if challengers & read.whole != 0 {
+            let is_news = better != 0 || best.source == Source::Nothing;
+            challengers &= if is_news { challengers.wrapping_neg() } else { 0 };
+        }
+        for lane in ones(challengers) {
+            self.challenge(0, end, first + lane, prefixes.0[lane] as i64, false)?;
+        }
+        let mut others = ones(read.valid & !challengers);
+        while self.is_exposed(&self.groups[0][end as usize])
+            && let Some(lane) = others.next()
+        {
+            self.challenge(0, end, first + lane, prefixes.0[lane] as i64, false)?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn enter_grouped(
+        &mut self,
+        end: End,
+        first: usize,
+        prefixes: &Block,
+        read: &Prefixes,
+        groups: &[u32],
+    ) -> Result<(), Fault> {
+        for lane in ones(read.valid) {
+            let (group, prefix) = (groups[first + lane], prefixes.0[lane] as i64);
+            let best = &self.groups[group as usize][end as usize];
+            let is_settled_by_tie = (read.whole >> lane & 1 != 0) & (best.source != Source::Nothing);
+            if (prefix < best.prefix) | ((prefix == best.prefix) & !is_settled_by_tie) | self.is_exposed(best) {
+                self.challenge(group, end, first + lane, prefix, false)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Merges one row, which is not null, into a group's best.
+    #[inline(never)]
+    fn challenge(&mut self, group: u32, end: End, row: usize, prefix: i64, is_ambiguous: bool) -> Result<(), Fault> {
+        let (ranking, winning) = (Rules::order(self.ranking(end)), [Outcome::Less, Outcome::Greater][end as usize]);
+        let best = &mut self.groups[group as usize][end as usize];
+        let holder = (if best.source == Source::Column { self.column } else { self.held }, best.row);
+        let compare = |rules: Rules| rules.rows((self.column, row), holder);
+        let (mut wins, mut is_unknown) = (prefix < best.prefix || best.source == Source::Nothing, false);
+        if best.source != Source::Nothing && (prefix == best.prefix || self.nulls == NestedNulls::Indeterminate) {
+            let mut outcome = compare(Rules::order(self.nulls))?;
+            if outcome == Outcome::Unknown {
+                (outcome, is_unknown) = (compare(ranking)?, true);
+            }
+            if outcome == Outcome::Equal && self.has_floats {
+                outcome = compare(Rules { floats: Floats::ByBits, ..ranking })?;
+            }
+            wins = outcome == winning;
+        }
+        if wins {
+            if best.source != Source::Column {
+                self.winners.push((group, end));
+            }
+            *best = Best { prefix, row, source: Source::Column, is_ambiguous };
+        }
+        best.is_ambiguous |= is_unknown;
+        Ok(())
+    }
+}

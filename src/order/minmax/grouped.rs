@@ -1,0 +1,261 @@
+//! A minimum and maximum for each of many groups.
+
+use arrow_array::{ArrayRef, make_array};
+use arrow_buffer::BooleanBuffer;
+use arrow_schema::DataType;
+
+use super::contest::Holder;
+use super::export::export;
+use super::numbers::Ranks;
+use super::partial::{Partial, Snapshot};
+use super::store::Store;
+use super::weights::Weighted;
+use super::{Counts, ENDS, End};
+use crate::error::ensure;
+use crate::order::{Column, NestedNulls, Node, Order, Type};
+use crate::simd::Backend;
+use crate::{Error, Result, memory};
+
+/// As [`MinMax`](super::MinMax), for groups that the caller numbers from 0.
+#[derive(Clone, Debug)]
+pub struct GroupedMinMax {
+    pub(super) value_type: Type,
+    pub(crate) data_type: DataType,
+    pub(super) order: Order,
+    pub(super) counts: Vec<Counts>,
+    state: State,
+    backend: Backend,
+    is_poisoned: bool,
+}
+
+#[derive(Clone, Debug)]
+enum State {
+    /// Booleans, and numbers that fit in a word.
+    Ranks(Ranks),
+    Values(Box<Holder>),
+}
+
+/// Each group's minimum, or each group's maximum.
+#[derive(Clone, Debug)]
+pub struct Extremes {
+    /// A row for each group. It is null if the group had no value, or is indeterminate.
+    pub values: ArrayRef,
+    /// Set for each group in which nested nulls leave the answer undecided.
+    pub indeterminate: BooleanBuffer,
+}
+
+impl Extremes {
+    pub(super) fn only(self) -> Option<ArrayRef> {
+        (!self.indeterminate.value(0)).then_some(self.values)
+    }
+}
+
+impl GroupedMinMax {
+    /// Starts with no groups. It takes columns of this type in any encoding, and gives results of exactly this type.
+    pub fn new(data_type: &DataType, order: Order) -> Result<Self> {
+        Self::with_result_type(Type::of(data_type)?, data_type.clone(), order)
+    }
+
+    pub(crate) fn with_result_type(value_type: Type, data_type: DataType, order: Order) -> Result<Self> {
+        value_type.check_orderable()?;
+        let order = Order { nested_nulls: order.nested_nulls, ignore_nans: order.ignore_nans, ..Order::default() };
+        let state = match Ranks::new(&value_type, order.ignore_nans) {
+            Some(ranks) => State::Ranks(ranks),
+            None => {
+                let nulls = if value_type.is_nested() { order.nested_nulls } else { NestedNulls::Highest };
+                State::Values(Box::new(Holder::new(&value_type, nulls)))
+            }
+        };
+        Ok(Self {
+            value_type,
+            data_type,
+            order,
+            counts: Vec::new(),
+            state,
+            backend: Backend::active(),
+            is_poisoned: false,
+        })
+    }
+
+    /// Runs this aggregate's kernels on `backend` instead of the active one.
+    pub fn with_backend(self, backend: Backend) -> Self {
+        Self { backend, ..self }
+    }
+
+    /// One more than the highest group number so far, or what [`grow`](Self::grow) asked for if that is more.
+    pub fn group_count(&self) -> usize {
+        self.counts.len()
+    }
+
+    /// Adds empty groups until there are at least `group_count`.
+    pub fn grow(&mut self, group_count: usize) -> Result<()> {
+        ensure!(group_count as u64 <= 1 << 32, Invalid, "{group_count} groups are more than 32 bits can number");
+        let added = group_count.saturating_sub(self.counts.len());
+        memory::reserve(&mut self.counts, added)?;
+        match &mut self.state {
+            State::Ranks(ranks) => ranks.add_groups(added)?,
+            State::Values(holder) => holder.add_groups(added)?,
+        }
+        self.counts.resize(self.counts.len() + added, Counts::default());
+        Ok(())
+    }
+
+    /// Takes row `i` into group `groups[i]`. Groups are added as their numbers appear.
+    pub fn update(&mut self, column: &Column, groups: &[u32]) -> Result<()> {
+        self.change(|this| {
+            this.value_type.check_same(&column.value_type)?;
+            this.make_groups(groups, column.len(), "rows")?;
+            match &mut this.state {
+                State::Ranks(ranks) => ranks.take_grouped(this.backend, &column.root, groups, Some(&mut this.counts)),
+                State::Values(holder) => holder.take_grouped(this.backend, &column.root, groups, &mut this.counts),
+            }
+        })
+    }
+
+    pub(super) fn update_one_group(&mut self, column: &Column) -> Result<()> {
+        self.change(|this| {
+            this.value_type.check_same(&column.value_type)?;
+            let counts = match Weighted::new(&column.root)? {
+                None => this.take(&column.root)?,
+                Some(weighted) => {
+                    this.take(&weighted.values_used(1))?;
+                    // Two rows with one value can be indeterminate where a single row is not.
+                    if this.order.nested_nulls == NestedNulls::Indeterminate && this.value_type.is_nested() {
+                        this.take(&weighted.values_used(2))?;
+                    }
+                    weighted.counts
+                }
+            };
+            this.counts[0].add(counts)
+        })
+    }
+
+    fn take(&mut self, node: &Node) -> Result<Counts> {
+        match &mut self.state {
+            State::Ranks(ranks) => ranks.take(self.backend, node),
+            State::Values(holder) => holder.take(self.backend, node),
+        }
+    }
+
+    /// Takes what `other`, of the same type and options, has taken. Its group `i` goes into group `groups[i]`, or
+    /// without `groups`, into group `i`.
+    pub fn merge(&mut self, other: &Self, groups: Option<&[u32]>) -> Result<()> {
+        self.change(|this| {
+            this.check_mergeable(&other.value_type.to_string(), other.order)?;
+            this.absorb(&other.snapshot()?.as_partial(), groups)
+        })
+    }
+
+    /// The partial state. Its bytes depend only on the type, the options and the rows that each group has taken.
+    pub fn serialize(&self) -> Result<Vec<u8>> {
+        self.write(&self.snapshot()?)
+    }
+
+    /// As [`merge`](Self::merge), from a serialised state.
+    pub fn merge_serialized(&mut self, bytes: &[u8], groups: Option<&[u32]>) -> Result<()> {
+        self.change(|this| this.absorb(&this.read(bytes)?, groups))
+    }
+
+    pub(super) fn check_mergeable(&self, type_name: &str, order: Order) -> Result<()> {
+        let own = self.value_type.to_string();
+        ensure!(
+            own == type_name,
+            Mismatch,
+            "a state of {} cannot be merged into one of {own}",
+            type_name.escape_debug()
+        );
+        ensure!(self.order == order, Mismatch, "states that rank nested nulls or NaN differently cannot be merged");
+        Ok(())
+    }
+
+    fn absorb(&mut self, partial: &Partial, groups: Option<&[u32]>) -> Result<()> {
+        let same_numbers: Vec<u32>;
+        let groups = match groups {
+            Some(groups) => groups,
+            None => {
+                same_numbers = (0..=u32::MAX).take(partial.counts.len()).collect();
+                &same_numbers
+            }
+        };
+        self.make_groups(groups, partial.counts.len(), "groups in the other state")?;
+        for (end, (values, ambiguous)) in ENDS.into_iter().zip(&partial.ends) {
+            match &mut self.state {
+                State::Ranks(ranks) => ranks.take_grouped(self.backend, values, groups, None)?,
+                State::Values(holder) => holder.absorb(self.backend, end, values, *ambiguous, groups)?,
+            }
+        }
+        groups
+            .iter()
+            .zip(partial.counts.iter())
+            .try_for_each(|(&group, &counts)| self.counts[group as usize].add(counts))
+    }
+
+    fn make_groups(&mut self, groups: &[u32], expected: usize, what: &str) -> Result<()> {
+        ensure!(groups.len() == expected, Invalid, "there are {expected} {what}, and {} group numbers", groups.len());
+        self.grow(groups.iter().copied().max().map_or(0, |highest| highest as usize + 1))
+    }
+
+    /// Stays poisoned unless `change` returns and succeeds.
+    fn change(&mut self, change: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.check_healthy()?;
+        self.poison();
+        change(self)?;
+        self.is_poisoned = false;
+        Ok(())
+    }
+
+    pub(crate) fn poison(&mut self) {
+        self.is_poisoned = true;
+    }
+
+    fn check_healthy(&self) -> Result<()> {
+        if self.is_poisoned { Err(Error::Poisoned) } else { Ok(()) }
+    }
+
+    fn snapshot(&self) -> Result<Snapshot<'_>> {
+        Ok(Snapshot { ends: [self.copy_end(End::Min)?, self.copy_end(End::Max)?], counts: &self.counts })
+    }
+
+    /// A row for each group, and whether it is ambiguous.
+    fn copy_end(&self, end: End) -> Result<(Store, BooleanBuffer)> {
+        self.check_healthy()?;
+        let mut store = Store::new(&self.value_type);
+        let ambiguous = match &self.state {
+            State::Ranks(ranks) => {
+                ranks.copy_end(end, &mut store).map(|()| BooleanBuffer::new_unset(self.counts.len()))
+            }
+            State::Values(holder) => holder.copy_end(end, &mut store),
+        }?;
+        Ok((store, ambiguous))
+    }
+
+    /// Each group's minimum so far.
+    pub fn min(&self) -> Result<Extremes> {
+        self.finish(End::Min)
+    }
+
+    /// Each group's maximum so far.
+    pub fn max(&self) -> Result<Extremes> {
+        self.finish(End::Max)
+    }
+
+    fn finish(&self, end: End) -> Result<Extremes> {
+        let (store, indeterminate) = self.copy_end(end)?;
+        let rows: Vec<_> =
+            indeterminate.iter().enumerate().map(|(group, unknown)| (!unknown).then_some(group)).collect();
+        Ok(Extremes { values: make_array(export(&store.view(), &rows, &self.data_type)?), indeterminate })
+    }
+
+    /// Each group's nulls and NaNs so far.
+    pub fn counts(&self) -> Result<&[Counts]> {
+        self.check_healthy().map(|()| &self.counts[..])
+    }
+}
+
+impl Counts {
+    fn add(&mut self, other: Self) -> Result<()> {
+        let sums = self.nulls.checked_add(other.nulls).zip(self.nans.checked_add(other.nans));
+        (self.nulls, self.nans) = sums.ok_or_else(|| Error::Invalid("a count of rows exceeds 64 bits".into()))?;
+        Ok(())
+    }
+}
