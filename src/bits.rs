@@ -35,18 +35,32 @@ impl<'a> Bits<'a> {
         (u128::from_le_bytes(window) >> (bit % 8)) as u64
     }
 
-    /// Fills `words` with the bits from `index` on, as [`word`](Self::word) reads them.
+    /// As [`word`](Self::word), for 32 bits, in half the time.
     #[inline(always)]
-    pub(crate) fn read_words(self, index: usize, words: &mut [u64]) {
+    pub(crate) fn half_word(self, index: usize) -> u32 {
         let bit = self.offset + index;
-        let (whole, shift) = (self.bytes[bit / 8..].as_chunks().0, bit % 8);
-        let paired = words.len().min(whole.len().saturating_sub(1));
-        for (word, pair) in words[..paired].iter_mut().zip(whole.windows(2)) {
-            *word = u64::from_le_bytes(pair[0]) >> shift | u64::from_le_bytes(pair[1]) << 1 << (63 - shift);
+        (word_at(self.bytes, bit / 8) >> (bit % 8)) as u32
+    }
+
+    /// The 512 bits from `index` on. Those past the last byte read as zero.
+    #[inline(always)]
+    pub(crate) fn vector<S: Simd>(self, simd: S, index: usize) -> S::Full {
+        let bit = self.offset + index;
+        let from = inlined!(|byte: usize| simd.load_up_to(&self.bytes[byte.min(self.bytes.len())..]));
+        match bit as u32 % 8 {
+            0 => from(bit / 8),
+            shift => from(bit / 8) >> shift | from(bit / 8 + 8) << (64 - shift),
         }
-        for (number, word) in words.iter_mut().enumerate().skip(paired) {
-            *word = self.word(index + 64 * number);
-        }
+    }
+
+    /// The bits of a range of up to 4,096. The rest of the block means nothing.
+    #[inline(always)]
+    pub(crate) fn block<S: Simd>(self, simd: S, bits: std::ops::Range<usize>) -> Block {
+        let vector = inlined!(|group: usize| match bits.start + 512 * group {
+            index if index < bits.end => self.vector(simd, index),
+            _ => simd.splat(0),
+        });
+        Block::from_vectors(simd, vector)
     }
 
     /// A bit for each of 64 positions. Those past the last byte read as zero.
@@ -55,7 +69,7 @@ impl<'a> Bits<'a> {
         let bit = inlined!(|group| positions.get(simd, group) + simd.splat(self.offset as u64));
         let words = Block::from_vectors(simd, inlined!(|group| bit(group) >> 3)).gather(simd, self.bytes);
         let picked = inlined!(|group| words.get(simd, group) & (bit(group) & simd.splat(7)).one_hot());
-        Block::mask(inlined!(|group| picked(group).greater::<8>(simd.splat(0))))
+        Block::mask(simd, inlined!(|group| picked(group).greater::<8>(simd.splat(0))))
     }
 }
 

@@ -1,5 +1,7 @@
 //! The comparator.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use super::arguments::*;
 use super::{SKS_OK, sks_error, sks_keys, sks_order, sks_status};
 use super::{answer_maybe, guard, guard_decision, read_column, read_order};
@@ -122,7 +124,8 @@ pub unsafe extern "C" fn sks_row_comparator_new(
 ) -> sks_status {
     // SAFETY: the header's contract.
     unsafe {
-        let make = || RowComparator::new(read_column(left, "left")?, read_column(right, "right")?, read_order(order)?);
+        let make =
+            || RowComparator::new(&read_column(left, "left")?, &read_column(right, "right")?, read_order(order)?);
         guard(error, || create(out, || make().map(sks_row_comparator)))
     }
 }
@@ -138,18 +141,8 @@ pub unsafe extern "C" fn sks_row_comparator_compare(
     right_row: usize,
 ) -> i32 {
     // SAFETY: the header's contract.
-    let Some(sks_row_comparator(comparator)) = (unsafe { comparator.as_ref() }) else { return SKS_UNKNOWN.into() };
-    let (left_count, right_count) = comparator.row_counts();
-    let mut sign = SKS_UNKNOWN.into();
-    if left_row < left_count && right_row < right_count {
-        let compare = || {
-            sign = comparator.compare(left_row, right_row).map_or(sign, |found| found as i32);
-            Ok(())
-        };
-        // SAFETY: there is no error to write.
-        unsafe { guard(std::ptr::null_mut(), compare) };
-    }
-    sign
+    let compare = || unsafe { comparator.as_ref() }?.0.compare(left_row, right_row);
+    catch_unwind(AssertUnwindSafe(compare)).ok().flatten().map_or(SKS_UNKNOWN.into(), |ordering| ordering as i32)
 }
 
 /// Frees a comparator. NULL is ignored.

@@ -2,7 +2,6 @@
 
 use std::ffi::c_void;
 
-use arrow_array::ArrayRef;
 use arrow_schema::DataType;
 
 use super::arguments::*;
@@ -12,7 +11,7 @@ use super::{SKS_KEY_ARROW, sks_error, sks_keys, sks_order, sks_status};
 use crate::Result;
 use crate::error::{check_room, fail};
 use crate::keys::Encoding;
-use crate::order::{GroupedMinMax, MinMax};
+use crate::order::{End, Finished, GroupedMinMax, MinMax};
 
 /// The minimum and maximum of all the rows that it is given, with the same bits for any order of rows, split into
 /// batches and tree of merges. A failed update or merge poisons it: it can no longer be finished or saved.
@@ -194,18 +193,17 @@ pub unsafe extern "C" fn sks_minmax_merge_serialized(
 /// # Safety
 ///
 /// Each pointer is NULL or valid.
-unsafe fn finish(
-    minmax: *const sks_minmax,
-    end: fn(&MinMax) -> Result<Option<ArrayRef>>,
-    out: *mut ArrowArray,
-    error: *mut sks_error,
-) -> sks_status {
+unsafe fn finish(minmax: *const sks_minmax, end: End, out: *mut ArrowArray, error: *mut sks_error) -> sks_status {
     // SAFETY: the caller's promise.
     unsafe {
         guard_decision(error, || {
             let out = borrow_mut(out, "out")?;
             *out = ArrowArray::released();
-            Ok(end(&borrow(minmax, "minmax")?.0)?.map(|array| *out = ArrowArray::export(&array)).is_some())
+            let Finished { values, indeterminate } = borrow(minmax, "minmax")?.0.0.finish(end)?;
+            if !indeterminate.value(0) {
+                *out = ArrowArray::export(&values);
+            }
+            Ok(!indeterminate.value(0))
         })
     }
 }
@@ -221,7 +219,7 @@ pub unsafe extern "C" fn sks_minmax_min(
     error: *mut sks_error,
 ) -> sks_status {
     // SAFETY: the header's contract.
-    unsafe { finish(minmax, MinMax::min, out, error) }
+    unsafe { finish(minmax, End::Min, out, error) }
 }
 
 /// As sks_minmax_min, for the maximum.
@@ -234,7 +232,7 @@ pub unsafe extern "C" fn sks_minmax_max(
     error: *mut sks_error,
 ) -> sks_status {
     // SAFETY: the header's contract.
-    unsafe { finish(minmax, MinMax::max, out, error) }
+    unsafe { finish(minmax, End::Max, out, error) }
 }
 
 /// Tells how many rows were null, and how many NaN. Either pointer may be NULL.

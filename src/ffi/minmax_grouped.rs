@@ -6,7 +6,7 @@ use super::arguments::*;
 use super::{ArrowArray, groups_like, guard, guard_change, guard_decision, hand_over, read_column};
 use super::{sks_error, sks_keys, sks_order, sks_status};
 use crate::Result;
-use crate::order::{Extremes, GroupedMinMax};
+use crate::order::{End, Finished, GroupedMinMax};
 
 /// As sks_minmax, for groups that the caller numbers from 0.
 pub struct sks_grouped_minmax(GroupedMinMax);
@@ -163,7 +163,7 @@ pub unsafe extern "C" fn sks_grouped_minmax_merge_serialized(
 /// Each pointer is NULL or valid.
 unsafe fn finish(
     grouped: *const sks_grouped_minmax,
-    end: fn(&GroupedMinMax) -> Result<Extremes>,
+    end: End,
     (out, indeterminate_bits): (*mut ArrowArray, *mut u8),
     error: *mut sks_error,
 ) -> sks_status {
@@ -172,7 +172,7 @@ unsafe fn finish(
         guard_decision(error, || {
             let out = borrow_mut(out, "out")?;
             *out = ArrowArray::released();
-            let Extremes { values, indeterminate } = end(&borrow(grouped, "grouped")?.0)?;
+            let Finished { values, indeterminate } = borrow(grouped, "grouped")?.0.finish(end)?;
             if !indeterminate_bits.is_null() {
                 let bits = &indeterminate.values()[..indeterminate.len().div_ceil(8)];
                 slice_mut(indeterminate_bits, bits.len(), "indeterminate_bits")?.copy_from_slice(bits);
@@ -196,7 +196,7 @@ pub unsafe extern "C" fn sks_grouped_minmax_min(
     error: *mut sks_error,
 ) -> sks_status {
     // SAFETY: the header's contract.
-    unsafe { finish(grouped, GroupedMinMax::min, (out, indeterminate_bits), error) }
+    unsafe { finish(grouped, End::Min, (out, indeterminate_bits), error) }
 }
 
 /// As sks_grouped_minmax_min, for the maximum.
@@ -210,7 +210,7 @@ pub unsafe extern "C" fn sks_grouped_minmax_max(
     error: *mut sks_error,
 ) -> sks_status {
     // SAFETY: the header's contract.
-    unsafe { finish(grouped, GroupedMinMax::max, (out, indeterminate_bits), error) }
+    unsafe { finish(grouped, End::Max, (out, indeterminate_bits), error) }
 }
 
 /// Writes each group's count of null rows, and of NaN rows. Either pointer may be NULL.

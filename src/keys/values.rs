@@ -87,7 +87,11 @@ impl<'a> Values<'a> {
                 let [start, end] = offsets.get(row..)?.first_chunk()?.map(|offset| u64::from_le_bytes(offset) as usize);
                 bytes.get(start..end)
             }
-            Self::Views { views, buffers } => buffers.resolve(views.get(row)?),
+            Self::Views { views, buffers } => {
+                // Rows that are compared in full are mostly long, so unlike in hashing, a branch is the faster way.
+                let (view, [len, _, number, start]) = (views.get(row)?, fields(views.get(row)?));
+                if len <= INLINE_BYTES { view.get(4..4 + len) } else { buffers.get(number)?.get(start..start + len) }
+            }
             Self::DuckDb(strings) => strings.get(row)?.bytes(),
             Self::Slices(strings) => strings.get(row).copied(),
             Self::Packed { width, bytes, .. } => bytes.get(row * width..(row + 1) * width),
@@ -127,21 +131,31 @@ pub(crate) enum ViewBuffers<'a> {
     Foreign(ForeignBuffers<'a>),
 }
 
+/// A view's length, first bytes, buffer and offset.
+#[inline(always)]
+fn fields(view: &[u8; 16]) -> [usize; 4] {
+    let fields: [u32; 4] = zerocopy::transmute!(*view);
+    fields.map(|field| field as usize)
+}
+
 impl<'a> ViewBuffers<'a> {
+    #[inline(always)]
+    fn get(self, number: usize) -> Option<&'a [u8]> {
+        match self {
+            Self::Arrow(buffers) => buffers.get(number).map(Buffer::as_slice),
+            Self::Foreign(buffers) => buffers.get(number),
+        }
+    }
+
     /// The string that a view stands for, unless it points outside the buffers.
     #[inline(always)]
     pub fn resolve(self, view: &'a [u8; 16]) -> Option<&'a [u8]> {
         use std::hint::select_unpredictable as select;
 
-        let [len, _, number, start] = zerocopy::transmute!(*view);
-        let [len, number, start] = [len, number, start].map(|field: u32| field as usize);
+        let [len, _, number, start] = fields(view);
         // Short and long strings mix freely, so both are worked out and no branch depends on which it is.
         let inline = len <= INLINE_BYTES;
-        let number = select(inline, 0, number);
-        let buffer = match self {
-            Self::Arrow(buffers) => buffers.get(number).map(Buffer::as_slice),
-            Self::Foreign(buffers) => buffers.get(number),
-        };
+        let buffer = self.get(select(inline, 0, number));
         let (source, start) = select(inline, (&view[..], 4), (buffer.unwrap_or_default(), start));
         source.get(start..start.checked_add(len)?)
     }

@@ -153,6 +153,21 @@ impl<'a> Node<'a> {
         matches!(self.layout, Layout::Dictionary { .. } | Layout::Runs(..))
     }
 
+    /// The array behind any dictionaries and runs.
+    #[inline(always)]
+    pub fn values(&self) -> &Self {
+        let mut node = self;
+        while let Layout::Dictionary { values, .. } | Layout::Runs(_, values) = &node.layout {
+            node = values;
+        }
+        node
+    }
+
+    #[inline(always)]
+    pub fn is_nested(&self) -> bool {
+        matches!(self.values().layout, Layout::List(..) | Layout::Map(..) | Layout::Struct(_))
+    }
+
     /// Where a row's value lies, behind any dictionaries and runs, unless it is null.
     #[inline(always)]
     pub fn locate(&self, mut row: usize) -> Result<Option<(&Self, usize)>, Fault> {

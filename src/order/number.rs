@@ -7,7 +7,7 @@ use arrow_buffer::i256;
 use super::Integers;
 use crate::bits::low_bits;
 use crate::keys::Encoding;
-use crate::simd::{Lanes, Word};
+use crate::simd::{Lanes, Simd, Word, inlined};
 
 const SIGN: u64 = 1 << 63;
 
@@ -34,8 +34,6 @@ pub(super) enum Floats {
 }
 
 impl Number {
-    pub(super) const BYTE: Self = Self { width: 1, kind: Kind::Signed };
-
     pub(super) fn of(encoding: Encoding) -> Option<Self> {
         match encoding {
             Encoding::Integer { width, signed: true } => Some(Self { width, kind: Kind::Signed }),
@@ -126,6 +124,46 @@ impl Number {
         }
     }
 
+    /// Eight wide numbers, as a vector of ranks for each 64-bit limb, lowest first.
+    #[inline(always)]
+    pub(super) fn limbs<const LIMBS: usize, S: Simd>(self, simd: S, vectors: &[[u8; 64]; LIMBS]) -> [S::Full; LIMBS] {
+        let pair = inlined!(|first: usize| simd.load(&vectors[first]).unzip(simd.load(&vectors[first + 1])));
+        let mut limbs = [simd.splat(0); LIMBS];
+        if LIMBS == 2 {
+            limbs.copy_from_slice(&pair(0));
+        } else {
+            let (even, odd) = (pair(0)[0].unzip(pair(2)[0]), pair(0)[1].unzip(pair(2)[1]));
+            limbs.copy_from_slice(&[even[0], odd[0], even[1], odd[1]]);
+        }
+        for (number, limb) in limbs.iter_mut().enumerate() {
+            *limb = *limb ^ simd.splat(if number == LIMBS - 1 { self.flip() } else { SIGN });
+        }
+        limbs
+    }
+
+    /// As [`limbs`](Self::limbs), for one row in every lane.
+    #[inline(always)]
+    pub(super) fn repeated_limbs<const LIMBS: usize, S: Simd>(
+        self,
+        simd: S,
+        bytes: &[u8],
+        row: usize,
+    ) -> [S::Full; LIMBS] {
+        self.limbs(simd, &[self.repeated(bytes, row); LIMBS])
+    }
+
+    /// A vector's worth of copies of a row.
+    #[inline(always)]
+    pub(super) fn repeated(self, bytes: &[u8], row: usize) -> [u8; 64] {
+        let words = if self.is_wide() {
+            let limbs = bytes[row * self.width()..][..self.width()].as_chunks().0;
+            std::array::from_fn(|word| u64::from_le_bytes(limbs[word & (limbs.len() - 1)]))
+        } else {
+            [Integers { bytes, width: self.width() }.get(row) * (u64::MAX / low_bits(8 * self.width())); 8]
+        };
+        zerocopy::transmute!(words)
+    }
+
     #[inline(always)]
     pub(super) fn order(self, left: (&[u8], usize), right: (&[u8], usize), floats: Floats) -> Ordering {
         if self.is_wide() {
@@ -134,6 +172,28 @@ impl Number {
             self.rank(left.0, left.1, floats).cmp(&self.rank(right.0, right.1, floats))
         }
     }
+
+    /// As [`order`](Self::order), for a kind that is known when compiling.
+    #[inline(always)]
+    pub(super) fn order_of<const WIDTH: usize, const FLOAT: bool>(
+        self,
+        a: &[u8; WIDTH],
+        b: &[u8; WIDTH],
+        floats: Floats,
+    ) -> Ordering {
+        let integer = if self.kind == Kind::Unsigned { Kind::Unsigned } else { Kind::Signed };
+        Self { width: WIDTH as u8, kind: if FLOAT { Kind::Float } else { integer } }.order((a, 0), (b, 0), floats)
+    }
+}
+
+/// A bit for each of eight wide numbers that is greater than its partner.
+#[inline(always)]
+pub(super) fn limbs_greater<const LIMBS: usize, V: Lanes>(a: &[V; LIMBS], b: &[V; LIMBS]) -> u64 {
+    let mut greater = 0;
+    for (a, b) in a.iter().zip(b) {
+        greater = a.greater::<8>(*b) | greater & a.equal::<8>(*b);
+    }
+    greater
 }
 
 /// The top `WIDTH` bytes of a word, in every lane.

@@ -2,60 +2,44 @@
 
 use std::cmp::Ordering;
 
-use super::column::Fault;
-use super::rules::{Outcome, Rules};
-use super::{Column, NestedNulls, Node, Order};
+use super::rules::{Prepared, Rules};
+use super::{Column, Layout, NestedNulls, Order, UNKNOWN};
 use crate::Result;
 
 /// Compares any row of one column with any row of another, which may be the same column.
-#[derive(Clone)]
 pub struct RowComparator<'a> {
-    left: Node<'a>,
-    right: Node<'a>,
-    rules: Rules,
-    order: Order,
+    ascending: Prepared<'a>,
+    /// 1, or -1 for descending.
+    direction: i8,
+    row_counts: (usize, usize),
 }
 
 impl<'a> RowComparator<'a> {
     /// Checks the types and every row, so that comparing cannot fail.
-    pub fn new(left: Column<'a>, right: Column<'a>, order: Order) -> Result<Self> {
+    pub fn new(left: &Column<'a>, right: &Column<'a>, order: Order) -> Result<Self> {
         left.value_type.check_same(&right.value_type)?;
         left.value_type.check_orderable()?;
-        [&left.root, &right.root].into_iter().try_for_each(check)?;
-        Ok(Self { left: left.root, right: right.root, rules: Rules::order(order.nested_nulls), order })
+        for node in [&left.root, &right.root] {
+            if !matches!(node.layout, Layout::Numbers(..) | Layout::Booleans(_)) {
+                // Comparing a row with itself reads all of it.
+                let itself = Rules::order(NestedNulls::Highest).prepare(node, node);
+                (0..node.len).try_for_each(|row| itself(row, row).map(drop))?;
+            }
+        }
+        let null_rows = if order.nulls_first == order.descending { NestedNulls::Highest } else { NestedNulls::Lowest };
+        let ascending = Rules::order(order.nested_nulls).prepare_ranking(null_rows, &left.root, &right.root);
+        Ok(Self { ascending, direction: if order.descending { -1 } else { 1 }, row_counts: (left.len(), right.len()) })
     }
 
-    /// How many rows the left column has, and the right.
-    pub fn row_counts(&self) -> (usize, usize) {
-        (self.left.len, self.right.len)
-    }
-
-    /// Where the left row sorts beside the right. Only [`NestedNulls::Indeterminate`] can leave that undecided.
-    ///
-    /// # Panics
-    ///
-    /// If a row is out of range.
+    /// Where the left row sorts beside the right. It is undecided if a row is out of range, or under
+    /// [`NestedNulls::Indeterminate`], if a nested null is reached.
     #[inline]
     pub fn compare(&self, left_row: usize, right_row: usize) -> Option<Ordering> {
-        assert!(left_row < self.left.len && right_row < self.right.len, "a row to compare is out of range");
-        let checked = "`new` checked every row";
-        let (ordering, is_reversed) =
-            match (self.left.locate(left_row).expect(checked), self.right.locate(right_row).expect(checked)) {
-                (Some(left), Some(right)) => match self.rules.values(left, right).expect(checked) {
-                    Outcome::Unknown => return None,
-                    outcome => ((outcome as i8).cmp(&0), self.order.descending),
-                },
-                (left, right) => (left.is_none().cmp(&right.is_none()), self.order.nulls_first),
-            };
-        Some(if is_reversed { ordering.reverse() } else { ordering })
+        if left_row >= self.row_counts.0 || right_row >= self.row_counts.1 {
+            return None;
+        }
+        // Which way it goes is unpredictable, so nothing here branches on that.
+        let sign = (self.ascending)(left_row, right_row).ok()? as i8;
+        (sign != UNKNOWN).then_some((sign * self.direction).cmp(&0))
     }
-}
-
-/// Comparing a row with itself reads all of it.
-fn check(node: &Node) -> Result<(), Fault> {
-    if matches!(node.layout, super::Layout::Numbers(..) | super::Layout::Booleans(_)) {
-        return Ok(());
-    }
-    let rules = Rules::order(NestedNulls::Highest);
-    (0..node.len).try_for_each(|row| rules.rows((node, row), (node, row)).map(drop))
 }

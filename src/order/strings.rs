@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::simd::{Lanes, Simd};
+use crate::simd::{Lanes, Simd, inlined};
 
 /// How many bytes two strings share at their start.
 #[inline(always)]
@@ -22,16 +22,16 @@ pub(super) fn shared_len<S: Simd>(simd: S, a: &[u8], b: &[u8]) -> usize {
 /// Where a partial load is one instruction, this takes half the time of a call to `memcmp`.
 #[inline(always)]
 pub(super) fn order<S: Simd>(simd: S, a: &[u8], b: &[u8]) -> Ordering {
-    if !S::LOADS_PARTIALLY || a.len().min(b.len()) >= 64 {
+    if !S::LOADS_PARTIALLY {
         return a.cmp(b);
     }
     let len = a.len().min(b.len());
-    let sign_bits = simd.splat(0x8080_8080_8080_8080);
-    let (left, right) = (simd.load_partial(&a[..len]) ^ sign_bits, simd.load_partial(&b[..len]) ^ sign_bits);
-    // The lengths count as one more byte, and the first byte that differs has the lowest bit.
-    let greater = left.greater::<1>(right) | u64::from(a.len() > b.len()) << 63;
-    let less = right.greater::<1>(left) | u64::from(a.len() < b.len()) << 63;
-    less.trailing_zeros().cmp(&greater.trailing_zeros())
+    let start = inlined!(|string: &[u8]| simd.load_partial(&string[..len.min(63)]));
+    match start(a).equal::<1>(start(b)).trailing_ones() as usize {
+        same if same < len.min(63) => a[same].cmp(&b[same]),
+        _ if len <= 63 => a.len().cmp(&b.len()),
+        _ => a[63..].cmp(&b[63..]),
+    }
 }
 
 #[inline(always)]

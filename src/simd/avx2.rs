@@ -225,4 +225,12 @@ impl Lanes for Ymm {
         let (low, high) = (0x0001_0203_0405_0607, 0x0809_0a0b_0c0d_0e0f);
         Self(proven!(_mm256_shuffle_epi8(self.0, _mm256_setr_epi64x(low, high, low, high))))
     }
+
+    #[inline(always)]
+    fn unzip(self, next: Self) -> [Self; 2] {
+        proven!([
+            Self(_mm256_permute4x64_epi64::<0xd8>(_mm256_unpacklo_epi64(self.0, next.0))),
+            Self(_mm256_permute4x64_epi64::<0xd8>(_mm256_unpackhi_epi64(self.0, next.0))),
+        ])
+    }
 }

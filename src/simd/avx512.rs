@@ -5,12 +5,13 @@
 
 mod extras;
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 
 use super::avx2::Ymm;
 use super::lanes::by_width;
 use super::vector::{operators, proven};
-use super::{Kernel, Lanes, Simd, Vector};
+use super::{Kernel, Lanes, Simd, Vector, inlined};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Avx512(());
@@ -58,6 +59,37 @@ unsafe impl Simd for Avx512 {
     #[inline(always)]
     fn avx512(self) -> Option<Avx512> {
         Some(self)
+    }
+
+    /// Left to itself, the compiler moves each mask out of its register and shifts them all in a vector.
+    #[inline(always)]
+    fn join_masks<const COUNT: usize>(self, mask: impl Fn(usize) -> u64) -> u64 {
+        macro_rules! join {
+            ($instruction:literal, $part:ty => $whole:ty, $low:expr, $high:expr) => {{
+                #[inline]
+                #[target_feature(enable = "avx512f,avx512bw,avx512dq")]
+                fn join(low: $part, high: $part) -> $whole {
+                    let joined;
+                    // SAFETY: the instruction touches only these registers.
+                    unsafe {
+                        asm!(concat!($instruction, " {}, {}, {}"), lateout(kreg) joined, in(kreg) high, in(kreg) low, options(pure, nomem, nostack, preserves_flags));
+                    }
+                    joined
+                }
+                let (low, high) = ($low, $high);
+                // SAFETY: `self` proves the instructions.
+                unsafe { join(low, high) }
+            }};
+        }
+        let quarter = inlined!(|n| match COUNT {
+            4 => mask(n) as u16,
+            _ => join!("kunpckbw", u8 => u16, mask(2 * n) as u8, mask(2 * n + 1) as u8),
+        });
+        let half = inlined!(|n| match COUNT {
+            2 => mask(n) as u32,
+            _ => join!("kunpckwd", u16 => u32, quarter(2 * n), quarter(2 * n + 1)),
+        });
+        if COUNT == 1 { mask(0) } else { join!("kunpckdq", u32 => u64, half(0), half(1)) }
     }
 
     #[inline(always)]
@@ -216,5 +248,13 @@ impl Lanes for Zmm {
     #[inline(always)]
     fn swap_bytes(self) -> Self {
         self.permute_bytes(std::array::from_fn(|byte| byte as u8 ^ 7))
+    }
+
+    #[inline(always)]
+    fn unzip(self, next: Self) -> [Self; 2] {
+        proven!([
+            Self(_mm512_permutex2var_epi64(self.0, _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14), next.0)),
+            Self(_mm512_permutex2var_epi64(self.0, _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15), next.0)),
+        ])
     }
 }

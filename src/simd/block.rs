@@ -43,40 +43,36 @@ impl Block {
 
     /// Joins the masks of the eight vectors.
     #[inline(always)]
-    pub fn mask(mut of_group: impl FnMut(usize) -> u64) -> u64 {
-        let mut mask = 0;
-        for group in 0..GROUPS {
-            mask |= of_group(group) << (group * LANES);
-        }
-        mask
+    pub fn mask<S: Simd>(simd: S, of_group: impl Fn(usize) -> u64) -> u64 {
+        simd.join_masks::<GROUPS>(of_group)
     }
 
     /// A bit for each word that is greater than `other`'s, as signed integers.
     #[inline(always)]
     pub fn greater<S: Simd>(&self, simd: S, other: &Self) -> u64 {
-        Self::mask(inlined!(|group| self.get(simd, group).greater::<8>(other.get(simd, group))))
+        Self::mask(simd, inlined!(|group| self.get(simd, group).greater::<8>(other.get(simd, group))))
     }
 
     #[inline(always)]
     pub fn above<S: Simd>(&self, simd: S, limit: i64) -> u64 {
-        Self::mask(inlined!(|group| self.get(simd, group).greater::<8>(simd.splat(limit as u64))))
+        Self::mask(simd, inlined!(|group| self.get(simd, group).greater::<8>(simd.splat(limit as u64))))
     }
 
     #[inline(always)]
     pub fn below<S: Simd>(&self, simd: S, limit: i64) -> u64 {
-        Self::mask(inlined!(|group| simd.splat(limit as u64).greater::<8>(self.get(simd, group))))
+        Self::mask(simd, inlined!(|group| simd.splat(limit as u64).greater::<8>(self.get(simd, group))))
     }
 
     #[inline(always)]
     pub fn equal_to<S: Simd>(&self, simd: S, word: i64) -> u64 {
-        Self::mask(inlined!(|group| self.get(simd, group).equal::<8>(simd.splat(word as u64))))
+        Self::mask(simd, inlined!(|group| self.get(simd, group).equal::<8>(simd.splat(word as u64))))
     }
 
     /// A bit for each word that is `limit` or more, as unsigned integers.
     #[inline(always)]
     pub fn outside<S: Simd>(&self, simd: S, limit: u64) -> u64 {
         let (sign, limit) = (simd.splat(1 << 63), simd.splat(limit ^ 1 << 63));
-        !Self::mask(inlined!(|group| limit.greater::<8>(self.get(simd, group) ^ sign)))
+        !Self::mask(simd, inlined!(|group| limit.greater::<8>(self.get(simd, group) ^ sign)))
     }
 
     /// Sets the words that `mask` names.

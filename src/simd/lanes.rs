@@ -23,6 +23,9 @@ pub(crate) trait Lanes: Vector {
 
     /// Reverses the bytes of each 64-bit lane.
     fn swap_bytes(self) -> Self;
+
+    /// The even and the odd 64-bit lanes of `self` followed by `next`.
+    fn unzip(self, next: Self) -> [Self; 2];
 }
 
 /// Picks one of four expressions by a lane's width in bytes.
@@ -80,5 +83,11 @@ impl<V: Lanes> Lanes for Pair<V> {
     #[inline(always)]
     fn swap_bytes(self) -> Self {
         Pair(self.0.swap_bytes(), self.1.swap_bytes())
+    }
+
+    #[inline(always)]
+    fn unzip(self, next: Self) -> [Self; 2] {
+        let (low, high) = (self.0.unzip(self.1), next.0.unzip(next.1));
+        [Pair(low[0], high[0]), Pair(low[1], high[1])]
     }
 }

@@ -98,6 +98,25 @@ pub(crate) unsafe trait Simd: Copy {
         self.load(&padded)
     }
 
+    /// Loads the first 64 bytes, or as many as there are, followed by zeros.
+    #[inline(always)]
+    fn load_up_to(self, bytes: &[u8]) -> Self::Full {
+        match bytes.first_chunk() {
+            Some(whole) => self.load(whole),
+            None => self.load_partial(bytes),
+        }
+    }
+
+    /// The masks of `COUNT` vectors that have 64 lanes between them, as one word.
+    #[inline(always)]
+    fn join_masks<const COUNT: usize>(self, mask: impl Fn(usize) -> u64) -> u64 {
+        let mut joined = mask(COUNT - 1);
+        for vector in (0..COUNT - 1).rev() {
+            joined = joined << (64 / COUNT % 64) | mask(vector);
+        }
+        joined
+    }
+
     #[inline(always)]
     fn load_half(self, bytes: &[u8; 32]) -> Self::Half {
         // SAFETY: `self` proves the instructions, and the vector is 32 bytes wide.
@@ -113,6 +132,15 @@ pub(crate) unsafe trait Simd: Copy {
     fn store(self, vector: Self::Full, bytes: &mut [u8; 64]) {
         // SAFETY: the vector is 64 bytes wide.
         unsafe { vector.store(bytes.as_mut_ptr()) }
+    }
+
+    /// Stores as much of the vector as there is room for.
+    #[inline(always)]
+    fn store_up_to(self, vector: Self::Full, bytes: &mut [u8]) {
+        match bytes.first_chunk_mut() {
+            Some(whole) => self.store(vector, whole),
+            None => bytes.copy_from_slice(&zerocopy::IntoBytes::as_bytes(&self.to_group(vector))[..bytes.len()]),
+        }
     }
 
     #[inline(always)]
@@ -132,8 +160,8 @@ pub(crate) unsafe trait Simd: Copy {
 /// A closure that is always inlined, or a function of one argument as such a closure. Passed by name it would go
 /// through a shim that is not.
 macro_rules! inlined {
-    ($function:path) => {
-        $crate::simd::inlined!(|argument| $function(argument))
+    ($($function:ident)::+) => {
+        $crate::simd::inlined!(|argument| $($function)::+(argument))
     };
     ($closure:expr) => {
         std::convert::identity(

@@ -209,4 +209,9 @@ impl Lanes for Quad {
     fn swap_bytes(self) -> Self {
         Self(proven!(vreinterpretq_u64_u8(vrev64q_u8(vreinterpretq_u8_u64(self.0)))))
     }
+
+    #[inline(always)]
+    fn unzip(self, next: Self) -> [Self; 2] {
+        proven!([Self(vuzp1q_u64(self.0, next.0)), Self(vuzp2q_u64(self.0, next.0))])
+    }
 }

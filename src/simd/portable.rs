@@ -173,4 +173,9 @@ impl Lanes for Word {
     fn swap_bytes(self) -> Self {
         Self(self.0.swap_bytes())
     }
+
+    #[inline(always)]
+    fn unzip(self, next: Self) -> [Self; 2] {
+        [self, next]
+    }
 }

@@ -31,7 +31,9 @@ def call(function: str, *arguments: Any) -> None:
 
 
 def keys(array: pa.Array) -> Keys:
-    pointer_of = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, ctypes.c_char_p)(("PyCapsule_GetPointer", ctypes.pythonapi))
+    pointer_of = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, ctypes.c_char_p)(
+        ("PyCapsule_GetPointer", ctypes.pythonapi)
+    )
     schema, data = capsules = array.__arrow_c_array__()
     column = Keys(KEY_ARROW, len(array))
     column.arrow_schema, column.arrow_array = pointer_of(schema, b"arrow_schema"), pointer_of(data, b"arrow_array")
@@ -43,7 +45,15 @@ def compare(left: pa.Array, operator: str, right: pa.Array) -> pa.Array:
     validity, values = buffers = [pa.allocate_buffer(len(left) // 8 + 1) for _ in range(2)]
     sides = keys(left), keys(right)
     comparison = OPERATORS.index(operator) + 1
-    call("sks_compare", byref(sides[0]), comparison, byref(sides[1]), None, c_void_p(values.address), c_void_p(validity.address))
+    call(
+        "sks_compare",
+        byref(sides[0]),
+        comparison,
+        byref(sides[1]),
+        None,
+        c_void_p(values.address),
+        c_void_p(validity.address),
+    )
     return pa.Array.from_buffers(pa.bool_(), len(left), buffers)
 
 

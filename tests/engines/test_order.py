@@ -89,7 +89,9 @@ def test_each_type_is_ordered_as_duckdb_orders_it(of: pa.DataType) -> None:
 @pytest.mark.parametrize("encode_right", [pc.dictionary_encode, pc.run_end_encode], ids=["dictionary", "runs"])
 def test_encodings_change_nothing(of: pa.DataType, encode_left: Any, encode_right: Any) -> None:
     rng = random.Random(1)
-    left, right = (pa.array([row for _ in range(600) for row in [value(of, rng)] * rng.randint(1, 9)], of) for _ in "lr")
+    left, right = (
+        pa.array([row for _ in range(600) for row in [value(of, rng)] * rng.randint(1, 9)], of) for _ in "lr"
+    )
     table = pa.table({"l": left[11:2011], "r": right[5:2005]})
     check(encode_left(left)[11:2011], encode_right(right)[5:2005], table)
 

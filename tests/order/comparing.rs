@@ -41,7 +41,7 @@ fn check(left: (&Column, &[Value]), right: (&Column, &[Value]), order: Order, ha
             assert_eq!(comparator.three_way(left.0, right.0, &mut signs).unwrap(), !expected.contains(&UNKNOWN));
             assert_eq!(signs, expected, "{comparator:?}");
         }
-        let rows = RowComparator::new(left.0.clone(), right.0.clone(), order).unwrap();
+        let rows = RowComparator::new(left.0, right.0, order).unwrap();
         for (i, j) in (0..len).flat_map(|row| [(row, row), (row, row * 7 + 1)]) {
             let (i, j) = (i % left.1.len(), j % right.1.len());
             assert_eq!(rows.compare(i, j), twin::sort_order(&left.1[i], &right.1[j], order));

@@ -36,7 +36,7 @@ fn maps_have_no_order() {
     let maps = Maker::new(0).array(&Type::list(Type::Map(number(), number())), &[]);
     let words = "list<map<int8, int8>> have no order";
     assert_fails(Comparator::default().compare(&column(&maps), Comparison::Less, &column(&maps)), words);
-    assert_fails(RowComparator::new(column(&maps), column(&maps), Order::default()), words);
+    assert_fails(RowComparator::new(&column(&maps), &column(&maps), Order::default()), words);
     assert_fails(MinMax::new(maps.data_type(), Order::default()), words);
 }
 

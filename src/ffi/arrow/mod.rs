@@ -12,8 +12,8 @@ mod schema;
 use std::ffi::{c_char, c_void};
 use std::ops::Range;
 
-use arrow_array::Array;
 use arrow_array::ffi::FFI_ArrowArray;
+use arrow_data::ArrayData;
 use arrow_schema::DataType;
 
 use super::arguments::{borrow, slice};
@@ -94,9 +94,9 @@ impl ArrowArray {
     }
 
     /// An array that the caller is to release.
-    pub(super) fn export(array: &dyn Array) -> Self {
+    pub(super) fn export(array: &ArrayData) -> Self {
         // SAFETY: both are the C Data Interface's struct. Releasing it becomes the new owner's job.
-        unsafe { std::mem::transmute(FFI_ArrowArray::new(&array.to_data())) }
+        unsafe { std::mem::transmute(FFI_ArrowArray::new(array)) }
     }
 
     /// Where the rows lie in the buffers.

@@ -23,7 +23,10 @@ impl ArrowSchema {
     /// Every field is taken to be nullable.
     pub(in crate::ffi) unsafe fn data_type(&self) -> Result<DataType> {
         // SAFETY: the module's contract.
-        unsafe { self.read_type(0, &mut 0) }
+        unsafe {
+            let is_leaf = self.n_children == 0 && self.dictionary.is_null();
+            parse_flat_format(self.format()?).filter(|_| is_leaf).map_or_else(|| self.read_type(0, &mut 0), Ok)
+        }
     }
 
     unsafe fn read_type(&self, depth: usize, field_count: &mut usize) -> Result<DataType> {

@@ -7,10 +7,9 @@ use super::screen::Screen;
 use super::verdicts::{Masks, Output, Signs, Verdicts};
 use crate::bits::low_bits;
 use crate::order::column::Fault;
-use crate::order::number::Number;
-use crate::order::prefix::{Prefixes, Rows, Style};
-use crate::order::{Layout, Node, Runs, UNKNOWN};
-use crate::simd::{Block, Kernel, Simd};
+use crate::order::prefix::{Cursor, Rows};
+use crate::order::{Integers, Layout, Node, Runs, UNKNOWN};
+use crate::simd::{Block, Kernel, Lanes, Simd, inlined};
 use crate::{Result, memory};
 
 const NULL: i8 = UNKNOWN + 1;
@@ -32,19 +31,13 @@ impl<'a> Lookup<'a> {
         Ok(Self { job, outcomes, constant_is_valid: job.right.locate(0)?.is_some() })
     }
 
-    pub fn fill(&self, rows: Range<usize>, verdicts: &mut Verdicts) -> Result<()> {
-        let Layout::Dictionary { indices, limit, .. } = self.job.left.layout else { unreachable!("`new` checked it") };
-        let values = Node { len: limit, validity: None, layout: Layout::Numbers(Number::BYTE, &self.outcomes) };
-        let outcomes =
-            Node { layout: Layout::Dictionary { indices, limit, values: Box::new(values) }, ..*self.job.left };
-        let right_valid = if self.constant_is_valid { u64::MAX } else { 0 };
-        Ok(self.job.backend.run(LookUp { outcomes: &outcomes, right_valid, rows, verdicts })?)
+    pub fn fill(&self, rows: Range<usize>, verdicts: &mut Verdicts) -> Result<(), Fault> {
+        self.job.backend.run(LookUp { lookup: self, rows, verdicts })
     }
 }
 
 struct LookUp<'a> {
-    outcomes: &'a Node<'a>,
-    right_valid: u64,
+    lookup: &'a Lookup<'a>,
     rows: Range<usize>,
     verdicts: &'a mut Verdicts,
 }
@@ -54,17 +47,23 @@ impl Kernel for LookUp<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Self::Output {
-        let (mut read, ranked) = (Prefixes::NONE, |sign: i8| i64::from(sign) << Number::BYTE.shift());
-        for (word, first) in self.rows.clone().step_by(64).enumerate() {
-            read.read(simd, self.outcomes, Rows::From(first), low_bits(self.rows.end - first), Style::ORDER)?;
-            let masks = Masks {
-                left_valid: read.valid & !read.words.equal_to(simd, ranked(NULL)),
-                right_valid: self.right_valid,
-                less: read.words.equal_to(simd, ranked(-1)),
-                greater: read.words.equal_to(simd, ranked(1)),
-                unknown: read.words.equal_to(simd, ranked(UNKNOWN)),
-            };
-            self.verdicts.set_word(word, masks);
+        let Lookup { job, outcomes, constant_is_valid } = self.lookup;
+        let Layout::Dictionary { indices, limit, .. } = job.left.layout else { unreachable!("`new` checked it") };
+        let mut found = [[0; 64]; Block::ROWS];
+        for (first, found) in self.rows.clone().step_by(64).zip(&mut found) {
+            let mut at = Cursor::new(Rows::From(first), job.left.valid_word(first));
+            at.follow_indices(simd, indices, limit)?;
+            let words = at.integers(simd, Integers { bytes: outcomes, width: 1 });
+            *found = std::array::from_fn(|lane| words.0[lane] as u8);
+        }
+        for (word, (first, found)) in self.rows.step_by(64).zip(&found).enumerate() {
+            let are = inlined!(|sign: i8| simd.load(found).equal::<1>(simd.splat(u64::from_le_bytes([sign as u8; 8]))));
+            let (left_valid, right_valid) =
+                (job.left.valid_word(first) & !are(NULL), if *constant_is_valid { u64::MAX } else { 0 });
+            self.verdicts.set_word(
+                word,
+                Masks { left_valid, right_valid, less: are(-1), greater: are(1), unknown: are(UNKNOWN) },
+            );
         }
         Ok(())
     }
@@ -88,7 +87,7 @@ impl<'a> Segments<'a> {
         Self { runs: [left_runs, right_runs], screen: Screen::new(Job { left, right, ..job }) }
     }
 
-    pub fn fill(&mut self, rows: Range<usize>, verdicts: &mut Verdicts) -> Result<()> {
+    pub fn fill(&mut self, rows: Range<usize>, verdicts: &mut Verdicts) -> Result<(), Fault> {
         // Each mask first gets a bit at every row where it changes, and is then summed along the rows.
         *verdicts = Verdicts::NONE;
         let (mut row, mut carried) = (rows.start, [0; 5]);

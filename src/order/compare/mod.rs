@@ -3,6 +3,7 @@
 mod encoded;
 mod numbers;
 mod screen;
+mod text;
 mod verdicts;
 
 use arrow_array::BooleanArray;
@@ -10,9 +11,11 @@ use arrow_buffer::{BooleanBuffer, NullBuffer};
 use zerocopy::IntoBytes;
 
 use self::encoded::{Lookup, Segments};
-use self::numbers::CompareFlat;
+use self::numbers::{CompareFlat, CompareToBits};
 use self::screen::Screen;
-use self::verdicts::{Output, Signs, Verdicts};
+use self::text::CompareText;
+use self::verdicts::{Bitmaps, Output, Signs, Verdicts};
+use super::column::Fault;
 use super::rules::Rules;
 use super::{Column, Layout, NestedNulls, Node, Order};
 use crate::error::{check_room, ensure};
@@ -145,7 +148,11 @@ impl Comparator {
             Comparison::Distinct | Comparison::NotDistinct => NestedNulls::Highest,
             _ => self.order.nested_nulls,
         };
-        self.job(left, right, comparison.question(), nulls)?.run(&mut Output::Bits { comparison, values, validity })?;
+        self.job(left, right, comparison.question(), nulls)?.run(&mut Output::Bits(Bitmaps {
+            comparison,
+            values,
+            validity,
+        }))?;
         Ok(())
     }
 
@@ -168,10 +175,7 @@ impl Comparator {
         if !only_equality {
             left.value_type.check_orderable()?;
         }
-        // Flat values have no nested nulls, and their prefixes no markers.
-        let nulls = if left.value_type.is_nested() { nulls } else { NestedNulls::Highest };
-        let rules = Rules { only_equality, ..Rules::order(nulls) };
-        let is_constant = right.len() != left.len();
+        let (rules, is_constant) = (Rules { only_equality, ..Rules::order(nulls) }, right.len() != left.len());
         Ok(Job { left: &left.root, right: &right.root, is_constant, question, rules, backend: self.backend })
     }
 }
@@ -191,18 +195,25 @@ impl Job<'_> {
     /// Picks the fastest way that the layouts allow. Returns whether every pair of values was decided.
     fn run(self, output: &mut Output) -> Result<bool> {
         let has_runs = |node: &Node| matches!(node.layout, Layout::Runs(..));
-        match &self.left.layout {
-            Layout::Numbers(..) | Layout::Booleans(_) if !self.right.is_encoded() => {
+        match (&self.left.layout, &mut *output) {
+            (Layout::Numbers(..), Output::Bits(bitmaps)) if !self.right.is_encoded() => {
+                self.backend.run(CompareToBits { job: &self, bitmaps });
+                Ok(true)
+            }
+            (Layout::Numbers(..) | Layout::Booleans(_), _) if !self.right.is_encoded() => {
                 self.in_batches(output, |rows, verdicts| {
                     self.backend.run(CompareFlat { job: &self, rows, verdicts });
                     Ok(())
                 })
             }
-            Layout::Dictionary { values, .. } if self.is_constant && values.len <= self.left.len => {
+            _ if CompareText::suits(&self) => {
+                self.in_batches(output, |rows, verdicts| self.backend.run(CompareText { job: &self, rows, verdicts }))
+            }
+            (Layout::Dictionary { values, .. }, _) if self.is_constant && values.len <= self.left.len => {
                 let lookup = Lookup::new(self)?;
                 self.in_batches(output, |rows, verdicts| lookup.fill(rows, verdicts))
             }
-            Layout::Runs(..) if self.is_constant || has_runs(self.right) => {
+            (Layout::Runs(..), _) if self.is_constant || has_runs(self.right) => {
                 let mut segments = Segments::new(self);
                 self.in_batches(output, |rows, verdicts| segments.fill(rows, verdicts))
             }
@@ -213,10 +224,21 @@ impl Job<'_> {
         }
     }
 
+    /// The rows from `first` on that each side's own bitmap calls valid.
+    #[inline(always)]
+    fn valid_words(&self, first: usize) -> [u64; 2] {
+        let right = if self.is_constant {
+            0_u64.wrapping_sub(self.right.is_valid(0).into())
+        } else {
+            self.right.valid_word(first)
+        };
+        [self.left.valid_word(first), right]
+    }
+
     fn in_batches(
         &self,
         output: &mut Output,
-        mut fill: impl FnMut(std::ops::Range<usize>, &mut Verdicts) -> Result<()>,
+        mut fill: impl FnMut(std::ops::Range<usize>, &mut Verdicts) -> Result<(), Fault>,
     ) -> Result<bool> {
         let (mut verdicts, mut all_decided) = (Verdicts::NONE, true);
         for first in (0..self.left.len).step_by(Verdicts::ROWS) {

@@ -4,16 +4,44 @@ use std::ops::Range;
 
 use zerocopy::IntoBytes;
 
-use super::verdicts::Verdicts;
+use super::verdicts::{Bitmaps, Masks, Verdicts};
 use super::{Job, Question};
 use crate::bits::Bits;
 use crate::order::Layout;
-use crate::order::number::{Floats, Number, for_number};
+use crate::order::number::{Floats, Number, for_number, limbs_greater};
 use crate::simd::{Block, Kernel, Lanes, Simd, inlined};
 
-/// The bytes of 64 of the widest numbers.
-type Padded = [Block; 4];
+/// Few enough rows that their bits stay in cache between two passes.
+const STRETCH: usize = 1 << 16;
 
+/// Compares numbers straight into the result, and then applies the nulls to it.
+pub(super) struct CompareToBits<'a, 'b> {
+    pub job: &'a Job<'a>,
+    pub bitmaps: &'a mut Bitmaps<'b>,
+}
+
+impl Kernel for CompareToBits<'_, '_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) {
+        let Self { job, bitmaps } = self;
+        for first in (0..job.left.len).step_by(STRETCH) {
+            let rows = first..job.left.len.min(first + STRETCH);
+            answer(simd, job, job.question, rows.clone(), &mut bitmaps.values[first / 8..]);
+            let masks = inlined!(|group: usize, answers: &[u8]| Masks {
+                left_valid: read_bits(simd, job.left.validity, false, first + 512 * group),
+                right_valid: read_bits(simd, job.right.validity, job.is_constant, first + 512 * group),
+                less: simd.load_up_to(answers),
+                greater: simd.load_up_to(answers),
+                unknown: simd.splat(0),
+            });
+            bitmaps.write(simd, rows, masks);
+        }
+    }
+}
+
+/// Compares booleans, and numbers for a three-way result.
 pub(super) struct CompareFlat<'a> {
     pub job: &'a Job<'a>,
     pub rows: Range<usize>,
@@ -26,101 +54,62 @@ impl Kernel for CompareFlat<'_> {
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) {
         let Self { job, rows, verdicts } = self;
-        read_bits(job.left.validity, false, &rows, &mut verdicts.left_valid);
-        read_bits(job.right.validity, job.is_constant, &rows, &mut verdicts.right_valid);
-        match (&job.left.layout, &job.right.layout) {
-            (Layout::Numbers(number, left), Layout::Numbers(_, right)) => {
-                simd.run(CompareNumbers { job, number: *number, bytes: [left, right], rows, verdicts });
-            }
-            (Layout::Booleans(left), Layout::Booleans(right)) => {
-                let (mut a, mut b) = (Block::ZERO, Block::ZERO);
-                read_bits(Some(*left), false, &rows, &mut a);
-                read_bits(Some(*right), job.is_constant, &rows, &mut b);
-                verdicts.less = Block::from_words(|word| !a.0[word] & b.0[word]);
-                verdicts.greater = Block::from_words(|word| a.0[word] & !b.0[word]);
-            }
-            _ => unreachable!("the columns are flat, and of one type"),
-        }
-    }
-}
-
-#[inline(always)]
-fn read_bits(bits: Option<Bits>, is_constant: bool, rows: &Range<usize>, words: &mut Block) {
-    match bits {
-        Some(bits) if !is_constant => bits.read_words(rows.start, &mut words.0[..rows.len().div_ceil(64)]),
-        _ => words.0 = [if bits.is_none_or(|bits| bits.get(0)) { u64::MAX } else { 0 }; Block::ROWS],
-    }
-}
-
-struct CompareNumbers<'a> {
-    job: &'a Job<'a>,
-    number: Number,
-    bytes: [&'a [u8]; 2],
-    rows: Range<usize>,
-    verdicts: &'a mut Verdicts,
-}
-
-impl Kernel for CompareNumbers<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<S: Simd>(self, simd: S) {
-        let Self { job, number, bytes: [left, right], rows, verdicts } = self;
-        let (width, whole) = (number.width(), rows.len() / 64);
-        let (start, rest) = (rows.start * width, (rows.start + 64 * whole) * width..rows.end * width);
-        let (mut constant, mut last_left, mut last_right);
-        let right = if job.is_constant {
-            constant = [Block::ZERO; 4];
-            repeat(&right[..width], &mut constant);
-            Operand { bytes: constant.as_bytes(), step: 0 }
+        let read = inlined!(|bits, is_constant| {
+            Block::from_vectors(
+                simd,
+                inlined!(|group: usize| read_bits(simd, bits, is_constant, rows.start + 512 * group)),
+            )
+        });
+        verdicts.left_valid = read(job.left.validity, false);
+        verdicts.right_valid = read(job.right.validity, job.is_constant);
+        if let (&Layout::Booleans(left), &Layout::Booleans(right)) = (&job.left.layout, &job.right.layout) {
+            let (a, b) = (read(Some(left), false), read(Some(right), job.is_constant));
+            verdicts.less = Block::from_words(|word| !a.0[word] & b.0[word]);
+            verdicts.greater = Block::from_words(|word| a.0[word] & !b.0[word]);
         } else {
-            Operand { bytes: &right[start..], step: 64 * width }
-        };
-        let mut operands = [Operand { bytes: &left[start..], step: 64 * width }, right];
-        simd.run(Words { number, question: job.question, operands, words: 0..whole, verdicts });
-        if !rest.is_empty() {
-            let rest = rest.start - start..rest.end - start;
-            (last_left, last_right) = ([Block::ZERO; 4], [Block::ZERO; 4]);
-            for (operand, padded) in operands.iter_mut().zip([&mut last_left, &mut last_right]) {
-                if operand.step != 0 {
-                    padded.as_mut_bytes()[..rest.len()].copy_from_slice(&operand.bytes[rest.clone()]);
-                    *operand = Operand { bytes: padded.as_bytes(), step: 0 };
-                }
-            }
-            simd.run(Words { number, question: job.question, operands, words: whole..whole + 1, verdicts });
+            answer(simd, job, Question::Less, rows.clone(), verdicts.less.as_mut_bytes());
+            answer(simd, job, Question::Greater, rows, verdicts.greater.as_mut_bytes());
         }
     }
 }
 
-/// Fills the bytes of 64 rows with one number.
+/// The bits of 512 rows. An absent bitmap is all ones.
 #[inline(always)]
-fn repeat(number: &[u8], padded: &mut Padded) {
-    let mut vector = [0; 64];
-    vector.iter_mut().enumerate().for_each(|(at, byte)| *byte = number[at & (number.len() - 1)]);
-    padded.as_mut_bytes().as_chunks_mut().0[..number.len()].fill(vector);
-}
-
-/// Runs of 64 numbers, `step` bytes apart.
-#[derive(Clone, Copy)]
-struct Operand<'a> {
-    bytes: &'a [u8],
-    step: usize,
-}
-
-impl<'a> Operand<'a> {
-    #[inline(always)]
-    fn vectors<const WIDTH: usize>(self, word: usize) -> &'a [[u8; 64]; WIDTH] {
-        self.bytes[word * self.step..].as_chunks().0.first_chunk().expect("an operand has whole words")
+fn read_bits<S: Simd>(simd: S, bits: Option<Bits>, is_constant: bool, first: usize) -> S::Full {
+    match bits {
+        Some(bits) if !is_constant => bits.vector(simd, first),
+        _ => simd.splat(if bits.is_none_or(|bits| bits.get(0)) { u64::MAX } else { 0 }),
     }
 }
 
-/// Answers the question for some words of the verdicts.
+/// Writes a bit for each row to the front of `bitmap`, whether or not it is null.
+#[inline(always)]
+fn answer<S: Simd>(simd: S, job: &Job, question: Question, rows: Range<usize>, bitmap: &mut [u8]) {
+    let (&Layout::Numbers(number, left), &Layout::Numbers(_, right)) = (&job.left.layout, &job.right.layout) else {
+        unreachable!("the columns are flat, and of one type")
+    };
+    let (width, whole, is_constant) = (number.width(), rows.len() / 64, job.is_constant);
+    let (start, rest) = (rows.start * width, (rows.start + 64 * whole) * width..rows.end * width);
+    let (words, last_bytes) = bitmap[..rows.len().div_ceil(8)].split_at_mut(8 * whole);
+    let operands = [&left[start..], if is_constant { right } else { &right[start..] }];
+    simd.run(Words { number, question, is_constant, operands, words: words.as_chunks_mut().0 });
+    if !rest.is_empty() {
+        let (mut padded, mut last) = ([[0; 64 * 32]; 2], [[0; 8]]);
+        padded[0][..rest.len()].copy_from_slice(&left[rest.clone()]);
+        let right = if is_constant { &right[..width] } else { &right[rest] };
+        padded[1][..right.len()].copy_from_slice(right);
+        simd.run(Words { number, question, is_constant, operands: [&padded[0], &padded[1]], words: &mut last });
+        last_bytes.copy_from_slice(&last[0][..last_bytes.len()]);
+    }
+}
+
+/// Answers a question about 64 numbers of each operand for each word.
 struct Words<'a> {
     number: Number,
     question: Question,
-    operands: [Operand<'a>; 2],
-    words: Range<usize>,
-    verdicts: &'a mut Verdicts,
+    is_constant: bool,
+    operands: [&'a [u8]; 2],
+    words: &'a mut [[u8; 8]],
 }
 
 impl Kernel for Words<'_> {
@@ -128,90 +117,152 @@ impl Kernel for Words<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) {
-        let Self { number, question, operands: [left, right], .. } = self;
-        let (less, greater) = (&mut self.verdicts.less.0[self.words.clone()], &mut self.verdicts.greater.0[self.words]);
-        if question == Question::Different {
-            return fill::<true, S>(simd, number, left, right, less);
+        match self.number.width() {
+            16 => self.answer::<16, S>(simd, Wide::<2>),
+            32 => self.answer::<32, S>(simd, Wide::<4>),
+            _ => for_number!(self.number, self.narrow::<_, _, S>(simd)),
         }
-        for (skipped_for, a, b, words) in
-            [(Question::Less, left, right, greater), (Question::Greater, right, left, less)]
-        {
-            if question != skipped_for {
-                fill::<false, S>(simd, number, a, b, words);
+    }
+}
+
+impl Words<'_> {
+    #[inline(always)]
+    fn narrow<const WIDTH: usize, const FLOAT: bool, S: Simd>(self, simd: S) {
+        self.answer::<WIDTH, S>(simd, Narrow::<FLOAT>);
+    }
+
+    #[inline(always)]
+    fn answer<const WIDTH: usize, S: Simd>(self, simd: S, kind: impl Kind) {
+        let number = self.number;
+        let [left, right] = self.operands.map(|bytes| bytes.as_chunks::<64>().0.as_chunks::<WIDTH>().0);
+        macro_rules! against {
+            ($rights:expr) => {
+                match self.question {
+                    Question::Different => against!($rights, |a, b| !kind.equal(simd, number, a, b)),
+                    Question::Less => against!($rights, |a, b| kind.greater(simd, number, b, a)),
+                    _ => against!($rights, |a, b| kind.greater(simd, number, a, b)),
+                }
+            };
+            ($rights:expr, |$a:ident, $b:ident| $bits:expr) => {
+                for ((word, $a), $b) in self.words.iter_mut().zip(left).zip($rights) {
+                    *word = $bits.to_le_bytes();
+                }
+            };
+        }
+        if self.is_constant {
+            let constant = [number.repeated(self.operands[1], 0); WIDTH];
+            against!(std::iter::repeat(&constant));
+        } else {
+            against!(right);
+        }
+    }
+}
+
+/// The bytes of 64 numbers.
+type Vectors<const WIDTH: usize> = [[u8; 64]; WIDTH];
+
+/// How to get a bit for each of 64 pairs of numbers.
+trait Kind: Copy {
+    fn equal<const WIDTH: usize, S: Simd>(self, simd: S, number: Number, a: &Vectors<WIDTH>, b: &Vectors<WIDTH>)
+    -> u64;
+
+    fn greater<const WIDTH: usize, S: Simd>(
+        self,
+        simd: S,
+        number: Number,
+        a: &Vectors<WIDTH>,
+        b: &Vectors<WIDTH>,
+    ) -> u64;
+}
+
+/// Numbers that fit in a lane. AVX-512 compares floats directly, in half the time that ranking them takes.
+#[derive(Clone, Copy)]
+struct Narrow<const FLOAT: bool>;
+
+impl<const FLOAT: bool> Kind for Narrow<FLOAT> {
+    #[inline(always)]
+    fn equal<const WIDTH: usize, S: Simd>(
+        self,
+        simd: S,
+        number: Number,
+        a: &Vectors<WIDTH>,
+        b: &Vectors<WIDTH>,
+    ) -> u64 {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(simd) = simd.avx512().filter(|_| FLOAT && WIDTH > 2) {
+            // Only a NaN on both sides needs ranks.
+            let mut ordinary = u64::MAX;
+            for pair in b.as_chunks::<2>().0 {
+                ordinary = simd.load(&pair[0]).without_nans::<WIDTH>(simd.load(&pair[1]), ordinary);
+            }
+            if ordinary == crate::bits::low_bits(64 / WIDTH) {
+                return simd
+                    .join_masks::<WIDTH>(inlined!(|n: usize| simd.load(&a[n]).float_equal::<WIDTH>(simd.load(&b[n]))));
             }
         }
+        let ranker = number.ranker::<WIDTH, _>(simd.splat(0));
+        let rank =
+            inlined!(|bytes| if FLOAT { ranker.float(simd.load(bytes), Floats::ByValue) } else { simd.load(bytes) });
+        simd.join_masks::<WIDTH>(inlined!(|n: usize| rank(&a[n]).equal::<WIDTH>(rank(&b[n]))))
     }
-}
 
-/// Sets the bit of each row in which `a` is greater than `b`, or with `DIFFERENT`, is not equal to it.
-#[inline(always)]
-fn fill<const DIFFERENT: bool, S: Simd>(simd: S, number: Number, a: Operand, b: Operand, words: &mut [u64]) {
-    match number.width() {
-        16 => wide::<16, 2, DIFFERENT, S>(simd, number, a, b, words),
-        32 => wide::<32, 4, DIFFERENT, S>(simd, number, a, b, words),
-        _ => for_number!(number, narrow::<_, _, DIFFERENT, S>(simd, number, a, b, words)),
-    }
-}
-
-#[inline(always)]
-fn narrow<const WIDTH: usize, const FLOAT: bool, const DIFFERENT: bool, S: Simd>(
-    simd: S,
-    number: Number,
-    a: Operand,
-    b: Operand,
-    words: &mut [u64],
-) {
-    let ranker = number.ranker::<WIDTH, _>(simd.splat(0));
-    let rank = inlined!(|bytes| match simd.load(bytes) {
-        numbers if FLOAT => ranker.float(numbers, Floats::ByValue),
-        numbers if DIFFERENT => numbers,
-        numbers => ranker.integer(numbers),
-    });
-    for (word, bits) in words.iter_mut().enumerate() {
-        let (a, b, mut mask) = (a.vectors::<WIDTH>(word), b.vectors::<WIDTH>(word), 0);
-        for vector in 0..WIDTH {
-            let (a, b) = (rank(&a[vector]), rank(&b[vector]));
-            mask |= if DIFFERENT { a.equal::<WIDTH>(b) } else { a.greater::<WIDTH>(b) } << (vector * 64 / WIDTH);
+    #[inline(always)]
+    fn greater<const WIDTH: usize, S: Simd>(
+        self,
+        simd: S,
+        number: Number,
+        a: &Vectors<WIDTH>,
+        b: &Vectors<WIDTH>,
+    ) -> u64 {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(simd) = simd.avx512().filter(|_| FLOAT && WIDTH > 2) {
+            return simd
+                .join_masks::<WIDTH>(inlined!(|n: usize| simd.load(&a[n]).float_greater::<WIDTH>(simd.load(&b[n]))));
         }
-        *bits = if DIFFERENT { !mask } else { mask };
+        let ranker = number.ranker::<WIDTH, _>(simd.splat(0));
+        let rank = inlined!(|bytes| match simd.load(bytes) {
+            floats if FLOAT => ranker.float(floats, Floats::ByValue),
+            integers => ranker.integer(integers),
+        });
+        simd.join_masks::<WIDTH>(inlined!(|n: usize| rank(&a[n]).greater::<WIDTH>(rank(&b[n]))))
     }
 }
 
-/// Compares all the 64-bit limbs at once. Each limb's verdict then passes up to the next, unless that has its own.
-#[inline(always)]
-fn wide<const WIDTH: usize, const LIMBS: usize, const DIFFERENT: bool, S: Simd>(
-    simd: S,
-    number: Number,
-    a: Operand,
-    b: Operand,
-    words: &mut [u64],
-) {
-    let flips = std::array::from_fn(|limb| if limb % LIMBS == LIMBS - 1 { number.flip() } else { 1 << 63 });
-    let flips = simd.load_group(&flips);
-    for (word, bits) in words.iter_mut().enumerate() {
-        let (a, b) = (a.vectors::<WIDTH>(word), b.vectors::<WIDTH>(word));
-        *bits = 0;
-        for part in 0..LIMBS {
-            let pair = inlined!(|group: usize| (simd.load(&a[8 * part + group]), simd.load(&b[8 * part + group])));
-            let equal = Block::mask(inlined!(|group| pair(group).0.equal::<8>(pair(group).1)));
-            let greater = inlined!(|group| (pair(group).0 ^ flips).greater::<8>(pair(group).1 ^ flips));
-            let own = if DIFFERENT { !equal } else { Block::mask(greater) };
-            let verdicts = (1..LIMBS).fold(own, |below, _| own | equal & below << 1);
-            *bits |= every_nth_bit::<LIMBS>(verdicts >> (LIMBS - 1)) << (part * 64 / LIMBS);
-        }
-    }
-}
+/// Integers of several 64-bit limbs.
+#[derive(Clone, Copy)]
+struct Wide<const LIMBS: usize>;
 
-/// Packs bits 0, `N`, `2 * N` and so on, for an `N` of 2 or 4.
-#[inline(always)]
-fn every_nth_bit<const N: usize>(mut word: u64) -> u64 {
-    const MASKS: [u64; 5] =
-        [0x3333_3333_3333_3333, 0x0f0f_0f0f_0f0f_0f0f, 0x00ff_00ff_00ff_00ff, 0x0000_ffff_0000_ffff, 0xffff_ffff];
-    for _ in 0..N / 2 {
-        word &= 0x5555_5555_5555_5555;
-        for (step, mask) in MASKS.into_iter().enumerate() {
-            word = (word | word >> (1 << step)) & mask;
-        }
+impl<const LIMBS: usize> Kind for Wide<LIMBS> {
+    #[inline(always)]
+    fn equal<const WIDTH: usize, S: Simd>(
+        self,
+        simd: S,
+        number: Number,
+        a: &Vectors<WIDTH>,
+        b: &Vectors<WIDTH>,
+    ) -> u64 {
+        let limbs =
+            inlined!(|of: &Vectors<WIDTH>, group: usize| number.limbs::<LIMBS, S>(simd, &of.as_chunks().0[group]));
+        let equal = inlined!(|group| {
+            let mut differences = simd.splat(0);
+            for (a, b) in limbs(a, group).into_iter().zip(limbs(b, group)) {
+                differences = differences | a ^ b;
+            }
+            differences.equal::<8>(simd.splat(0))
+        });
+        Block::mask(simd, equal)
     }
-    word
+
+    #[inline(always)]
+    fn greater<const WIDTH: usize, S: Simd>(
+        self,
+        simd: S,
+        number: Number,
+        a: &Vectors<WIDTH>,
+        b: &Vectors<WIDTH>,
+    ) -> u64 {
+        let limbs =
+            inlined!(|of: &Vectors<WIDTH>, group: usize| number.limbs::<LIMBS, S>(simd, &of.as_chunks().0[group]));
+        Block::mask(simd, inlined!(|group| limbs_greater(&limbs(a, group), &limbs(b, group))))
+    }
 }

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use zerocopy::IntoBytes;
-
 use super::Comparison;
 use crate::bits::{clear_padding, low_bits};
 use crate::order::UNKNOWN;
@@ -65,8 +63,14 @@ pub(super) struct Signs {
 }
 
 pub(super) enum Output<'a> {
-    Bits { comparison: Comparison, values: &'a mut [u8], validity: Option<&'a mut [u8]> },
+    Bits(Bitmaps<'a>),
     Signs(Signs, &'a mut [u8]),
+}
+
+pub(super) struct Bitmaps<'a> {
+    pub comparison: Comparison,
+    pub values: &'a mut [u8],
+    pub validity: Option<&'a mut [u8]>,
 }
 
 impl Output<'_> {
@@ -89,53 +93,48 @@ impl Kernel for Write<'_, '_> {
     fn run<S: Simd>(self, simd: S) -> bool {
         match self.output {
             Output::Signs(signs, bytes) => write_signs(simd, self.verdicts, *signs, &mut bytes[self.rows]),
-            Output::Bits { comparison, values, validity } => {
-                let (true_bits, valid_bits) = answers(simd, self.verdicts, *comparison);
-                write_bits(&true_bits, &self.rows, values);
-                if let Some(validity) = validity {
-                    write_bits(&valid_bits, &self.rows, validity);
-                }
+            Output::Bits(bitmaps) => {
+                let Verdicts { left_valid, right_valid, less, greater, unknown } = self.verdicts;
+                let masks = inlined!(|group, _: &[u8]| Masks {
+                    left_valid: left_valid.get(simd, group),
+                    right_valid: right_valid.get(simd, group),
+                    less: less.get(simd, group),
+                    greater: greater.get(simd, group),
+                    unknown: unknown.get(simd, group),
+                });
+                bitmaps.write(simd, self.rows, masks);
                 true
             }
         }
     }
 }
 
-#[inline(always)]
-fn write_bits(bits: &Block, rows: &Range<usize>, bitmap: &mut [u8]) {
-    let bitmap = &mut bitmap[rows.start / 8..rows.end.div_ceil(8)];
-    // A copy of known length is a few stores instead of a call.
-    if let Ok(whole) = <&mut [u8; size_of::<Block>()]>::try_from(&mut *bitmap) {
-        whole.copy_from_slice(bits.0.as_bytes());
-    } else {
-        bitmap.copy_from_slice(&bits.0.as_bytes()[..bitmap.len()]);
+impl Bitmaps<'_> {
+    /// Writes the comparison's answers, 512 rows at a time. `masks` gets their number, and the value bits now there.
+    #[inline(always)]
+    pub fn write<S: Simd>(&mut self, simd: S, rows: Range<usize>, masks: impl Fn(usize, &[u8]) -> Masks<S::Full>) {
+        use Comparison::*;
+
+        let all_if = inlined!(|condition: bool| simd.splat(0_u64.wrapping_sub(condition.into())));
+        let counts_less = all_if(!matches!(self.comparison, Greater | LessOrEqual));
+        let counts_greater = all_if(!matches!(self.comparison, Less | GreaterOrEqual));
+        let is_negated = all_if(matches!(self.comparison, Equal | LessOrEqual | GreaterOrEqual | NotDistinct));
+        let counts_nulls = all_if(matches!(self.comparison, Distinct | NotDistinct));
+
+        let bytes = rows.start / 8..rows.end.div_ceil(8);
+        let (values, mut validity) =
+            (&mut self.values[bytes.clone()], self.validity.as_mut().map(|bits| &mut bits[bytes]));
+        for (group, values) in values.chunks_mut(64).enumerate() {
+            let Masks { left_valid, right_valid, less, greater, unknown } = masks(group, values);
+            let decided = (left_valid & right_valid).without(unknown);
+            let holds = (less & counts_less | greater & counts_greater) & decided | (left_valid ^ right_valid);
+            simd.store_up_to((holds ^ is_negated) & (decided | counts_nulls), values);
+            if let Some(validity) = &mut validity {
+                simd.store_up_to(decided | counts_nulls, &mut validity[64 * group..]);
+            }
+        }
+        [Some(values), validity].into_iter().flatten().for_each(|bitmap| clear_padding(bitmap, rows.len()));
     }
-    clear_padding(bitmap, rows.len());
-}
-
-/// The rows for which a comparison is true, and those for which it is not null.
-#[inline(always)]
-fn answers<S: Simd>(simd: S, verdicts: &Verdicts, comparison: Comparison) -> (Block, Block) {
-    use Comparison::*;
-
-    let all_if = inlined!(|condition: bool| simd.splat(0_u64.wrapping_sub(condition.into())));
-    let counts_less = all_if(!matches!(comparison, Greater | LessOrEqual));
-    let counts_greater = all_if(!matches!(comparison, Less | GreaterOrEqual));
-    let is_negated = all_if(matches!(comparison, Equal | LessOrEqual | GreaterOrEqual | NotDistinct));
-    let counts_nulls = all_if(matches!(comparison, Distinct | NotDistinct));
-
-    let decided = inlined!(|group| {
-        (verdicts.left_valid.get(simd, group) & verdicts.right_valid.get(simd, group))
-            .without(verdicts.unknown.get(simd, group))
-    });
-    let valid = inlined!(|group| decided(group) | counts_nulls);
-    let value = inlined!(|group| {
-        let by_value =
-            verdicts.less.get(simd, group) & counts_less | verdicts.greater.get(simd, group) & counts_greater;
-        let by_nulls = verdicts.left_valid.get(simd, group) ^ verdicts.right_valid.get(simd, group);
-        ((by_value & decided(group) | by_nulls) ^ is_negated) & valid(group)
-    });
-    (Block::from_vectors(simd, value), Block::from_vectors(simd, valid))
 }
 
 #[inline(always)]
@@ -155,10 +154,7 @@ fn write_signs<S: Simd>(simd: S, verdicts: &Verdicts, signs: Signs, bytes: &mut 
         for (rows, sign) in cases {
             vector = vector.blend::<1>(rows, simd.splat(u64::from_le_bytes([sign as u8; 8])));
         }
-        match bytes.first_chunk_mut() {
-            Some(whole) => simd.store(vector, whole),
-            None => bytes.copy_from_slice(&simd.to_group(vector).as_bytes()[..bytes.len()]),
-        }
+        simd.store_up_to(vector, bytes);
         any_unknown |= verdicts.unknown.0[word] & left & right & low_bits(bytes.len());
     }
     any_unknown == 0

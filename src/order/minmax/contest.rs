@@ -2,16 +2,19 @@
 //!
 //! `docs/ordering.md` proves that the outcome does not depend on the order of the challenges.
 
+use std::cell::OnceCell;
+
 use arrow_buffer::BooleanBuffer;
 
 use super::flat::FindExtremes;
+use super::heat::{Heat, Race, lowest};
 use super::store::Store;
 use super::{Counts, ENDS, End};
 use crate::bits::{Bits, low_bits, ones};
 use crate::order::column::Fault;
 use crate::order::number::Floats;
 use crate::order::prefix::{Prefixes, Rows, Style, is_lowered_null};
-use crate::order::rules::{Outcome, Rules};
+use crate::order::rules::{Outcome, Prepared, Rules};
 use crate::order::{NestedNulls, Node, Type};
 use crate::simd::{Backend, Block, Kernel, Simd};
 use crate::{Result, memory};
@@ -21,7 +24,7 @@ const SLACK_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Copy, Debug)]
 struct Best {
-    /// Complemented for the maximum, so that at either end the lower prefix wins.
+    /// Turned [towards](End::towards) its end.
     prefix: i64,
     row: usize,
     source: Source,
@@ -90,8 +93,17 @@ impl Holder {
     fn hold_contest(&mut self, backend: Backend, column: &Node, entrants: Entrants) -> Result<u64> {
         let Self { nulls, has_floats, .. } = *self;
         let (held, mut winners) = (self.store.view(), Vec::new());
-        let contest =
-            Contest { column, held: &held, groups: &mut self.groups, winners: &mut winners, nulls, has_floats };
+        let (groups, prepared) = (&mut self.groups[..], Default::default());
+        let contest = Contest {
+            column,
+            held: &held,
+            groups,
+            winners: &mut winners,
+            nulls,
+            has_floats,
+            prepared,
+            heats: [Heat::EMPTY; 2],
+        };
         let null_rows = backend.run(Run { contest, entrants })?;
         for (group, end) in winners {
             let best = &mut self.groups[group as usize][end as usize];
@@ -133,6 +145,9 @@ struct Contest<'a> {
     winners: &'a mut Vec<(u32, End)>,
     nulls: NestedNulls,
     has_floats: bool,
+    /// Comparisons of the column with the store and with itself, for each ranking of nulls and of floats.
+    prepared: [[[OnceCell<Prepared<'a>>; 2]; 3]; 2],
+    heats: [Heat; 2],
 }
 
 struct Run<'a, 'b> {
@@ -178,25 +193,18 @@ impl Kernel for Run<'_, '_> {
                 ones(present & !read.valid).for_each(|lane| counts[groups[first + lane] as usize].nulls += 1);
             }
         }
+        if let Entrants::OneGroup = entrants {
+            contest.run_heat(simd, End::Min)?;
+            contest.run_heat(simd, End::Max)?;
+        }
         Ok(null_rows)
     }
 }
 
-impl Contest<'_> {
-    /// In the indeterminate mode a null ranks towards the end that is sought, so that it is never passed over.
-    #[inline(always)]
-    fn ranking(&self, end: End) -> NestedNulls {
-        match (self.nulls, end) {
-            (NestedNulls::Indeterminate, End::Min) => NestedNulls::Lowest,
-            (NestedNulls::Indeterminate, End::Max) => NestedNulls::Highest,
-            (definite, _) => definite,
-        }
-    }
-
+impl<'a> Contest<'a> {
     #[inline(always)]
     fn prefixes_for<S: Simd>(&self, simd: S, end: End, read: &Prefixes) -> Block {
-        let words = if self.ranking(end) == NestedNulls::Lowest { read.lower_nulls(simd) } else { read.words };
-        if end == End::Max { Block::from_words(|lane| !words.0[lane]) } else { words }
+        end.towards(if end.ranking(self.nulls) == NestedNulls::Lowest { read.lower_nulls(simd) } else { read.words })
     }
 
     /// Whether even a row with a worse prefix may still make this best ambiguous.
@@ -218,21 +226,46 @@ impl Contest<'_> {
         let best = self.groups[0][end as usize];
         let mut challengers = read.valid & !prefixes.above(simd, best.prefix);
         let better = challengers & prefixes.below(simd, best.prefix);
-        if let Some(lowest) = ones(better).map(|lane| prefixes.0[lane] as i64).min() {
-            challengers &= prefixes.equal_to(simd, lowest);
+        if better != 0 {
+            challengers = lowest(simd, prefixes, better);
+            self.heats[end as usize].take();
         }
-        if challengers & read.whole != 0 {
-            let is_news = better != 0 || best.source == Source::Nothing;
-            challengers &= if is_news { challengers.wrapping_neg() } else { 0 };
-        }
-        for lane in ones(challengers) {
+        let is_news = better != 0 || best.source == Source::Nothing;
+        if is_news && let Some(lane) = ones(challengers).next() {
             self.challenge(0, end, first + lane, prefixes.0[lane] as i64, false)?;
         }
+        // The rest tie with the best's prefix, so they can wait.
+        let ties = !read.whole & if is_news { challengers & challengers.wrapping_sub(1) } else { challengers };
+        if !self.heats[end as usize].has_room_for(ties) {
+            self.run_heat(simd, end)?;
+        }
+        self.heats[end as usize].enter(first, ties);
         let mut others = ones(read.valid & !challengers);
         while self.is_exposed(&self.groups[0][end as usize])
             && let Some(lane) = others.next()
         {
             self.challenge(0, end, first + lane, prefixes.0[lane] as i64, false)?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn run_heat<S: Simd>(&mut self, simd: S, end: End) -> Result<(), Fault> {
+        let (lanes, rows) = (self.heats[end as usize].take(), self.heats[end as usize].rows);
+        let (mut finalists, is_ambiguous) =
+            simd.run(Race { column: self.column, rows: &rows, lanes, end, nulls: self.nulls })?;
+        while finalists != 0 {
+            let best = self.groups[0][end as usize];
+            // Most lose outright, which this loop finds in less time than a challenge.
+            let compare = self.comparison(&best, self.nulls, Floats::ByValue);
+            let mut remaining = ones(finalists).map(|lane| (lane, compare(rows.0[lane] as usize, best.row)));
+            let Some((lane, _)) =
+                remaining.find(|(_, outcome)| !matches!(outcome, Ok(found) if *found == end.losing()))
+            else {
+                break;
+            };
+            self.challenge(0, end, rows.0[lane] as usize, best.prefix, is_ambiguous)?;
+            finalists &= !low_bits(lane + 1);
         }
         Ok(())
     }
@@ -260,28 +293,40 @@ impl Contest<'_> {
     /// Merges one row, which is not null, into a group's best.
     #[inline(never)]
     fn challenge(&mut self, group: u32, end: End, row: usize, prefix: i64, is_ambiguous: bool) -> Result<(), Fault> {
-        let (ranking, winning) = (Rules::order(self.ranking(end)), [Outcome::Less, Outcome::Greater][end as usize]);
-        let best = &mut self.groups[group as usize][end as usize];
-        let holder = (if best.source == Source::Column { self.column } else { self.held }, best.row);
-        let compare = |rules: Rules| rules.rows((self.column, row), holder);
+        let best = &self.groups[group as usize][end as usize];
         let (mut wins, mut is_unknown) = (prefix < best.prefix || best.source == Source::Nothing, false);
         if best.source != Source::Nothing && (prefix == best.prefix || self.nulls == NestedNulls::Indeterminate) {
-            let mut outcome = compare(Rules::order(self.nulls))?;
+            let mut outcome = self.comparison(best, self.nulls, Floats::ByValue)(row, best.row)?;
             if outcome == Outcome::Unknown {
-                (outcome, is_unknown) = (compare(ranking)?, true);
+                (outcome, is_unknown) =
+                    (self.comparison(best, end.ranking(self.nulls), Floats::ByValue)(row, best.row)?, true);
             }
             if outcome == Outcome::Equal && self.has_floats {
-                outcome = compare(Rules { floats: Floats::ByBits, ..ranking })?;
+                outcome = self.comparison(best, end.ranking(self.nulls), Floats::ByBits)(row, best.row)?;
             }
-            wins = outcome == winning;
+            wins = outcome != Outcome::Equal && outcome != end.losing();
         }
+        let best = &mut self.groups[group as usize][end as usize];
         if wins {
             if best.source != Source::Column {
                 self.winners.push((group, end));
             }
             *best = Best { prefix, row, source: Source::Column, is_ambiguous };
         }
-        best.is_ambiguous |= is_unknown;
+        // An idle store here would hold up the next challenge's load of the best.
+        if is_unknown {
+            best.is_ambiguous = true;
+        }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn comparison(&self, best: &Best, nulls: NestedNulls, floats: Floats) -> &Prepared<'a> {
+        let is_in_column = best.source == Source::Column;
+        let prepare = || {
+            Rules { floats, ..Rules::order(nulls) }
+                .prepare(self.column, if is_in_column { self.column } else { self.held })
+        };
+        self.prepared[usize::from(is_in_column)][nulls as usize][floats as usize].get_or_init(prepare)
     }
 }

@@ -8,15 +8,15 @@ use arrow_schema::DataType;
 use crate::error::ensure;
 use crate::order::column::Fault;
 use crate::order::number::Floats;
-use crate::order::rules::{Outcome, Rules};
+use crate::order::rules::{Outcome, Rules, sorted};
 use crate::order::{Layout, NestedNulls, Node};
 use crate::{Error, Result};
 
 /// `None` makes a null.
 pub(super) fn export(node: &Node, rows: &[Option<usize>], data_type: &DataType) -> Result<ArrayData> {
     let rows: Vec<_> = rows.iter().map(|row| row.filter(|&row| node.is_valid(row))).collect();
-    let nulls = NullBuffer::from_iter(rows.iter().map(Option::is_some));
-    let array = ArrayData::builder(data_type.clone()).len(rows.len()).nulls(Some(nulls));
+    let nulls = rows.contains(&None).then(|| NullBuffer::from_iter(rows.iter().map(Option::is_some)));
+    let array = ArrayData::builder(data_type.clone()).len(rows.len()).nulls(nulls);
     let array = match (data_type, &node.layout) {
         (DataType::Dictionary(index_type, value_type), _) => {
             let (indices, values) = deduplicate(node, &rows)?;
@@ -143,11 +143,11 @@ fn fixed_width<'a>(values: impl Iterator<Item = Option<&'a [u8]>>, width: usize)
 
 /// An index for each row, and a row for each distinct value. Narrow indices could not number every row.
 fn deduplicate(node: &Node, rows: &[Option<usize>]) -> Result<(Vec<usize>, Vec<Option<usize>>)> {
-    let by_bits = Rules { floats: Floats::ByBits, ..Rules::order(NestedNulls::Highest) };
+    let by_bits = Rules { floats: Floats::ByBits, ..Rules::order(NestedNulls::Highest) }.prepare(node, node);
     let (mut index_of_row, mut values) = (vec![0; node.len], Vec::new());
-    for row in by_bits.sorted(node, rows.iter().flatten().copied().collect())? {
+    for row in sorted(&by_bits, rows.iter().flatten().copied().collect())? {
         match values.last() {
-            Some(&Some(last)) if by_bits.rows((node, last), (node, row))? == Outcome::Equal => {}
+            Some(&Some(last)) if by_bits(last, row)? == Outcome::Equal => {}
             _ => values.push(Some(row)),
         }
         index_of_row[row] = values.len() - 1;

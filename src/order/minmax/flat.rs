@@ -1,13 +1,12 @@
 //! Finding the lowest and highest row of one flat column of strings or wide integers.
 
-use arrow_buffer::i256;
-
 use crate::bits::ones;
 use crate::keys::Values;
 use crate::order::column::Fault;
-use crate::order::prefix::{Prefixes, Rows, Style, inline_string_bytes};
+use crate::order::number::{Number, limbs_greater};
+use crate::order::prefix::{Style, flat_strings};
 use crate::order::{Layout, Node, strings};
-use crate::simd::{Kernel, Simd, inlined};
+use crate::simd::{Block, Kernel, Simd, inlined};
 
 /// Gives the rows of the minimum and the maximum if there is a value, and the count of nulls.
 pub(super) struct FindExtremes<'a>(&'a Node<'a>);
@@ -34,53 +33,87 @@ impl Kernel for FindExtremes<'_> {
             Layout::Strings(values @ Values::Offsets32 { .. }) => of_strings(simd, node, values, row)?,
             Layout::Strings(values) => of_strings(simd, node, values, row)?,
             Layout::Numbers(number, bytes) if number.width() == 16 => {
-                let (values, flip) = (bytes.as_chunks().0, i128::from(number.flip() as i64) << 64);
-                of_numbers(node, row, inlined!(|row: usize| i128::from_le_bytes(values[row]) ^ flip))
+                of_numbers::<2, S>(simd, node, number, bytes, row)
             }
-            Layout::Numbers(_, bytes) => {
-                of_numbers(node, row, inlined!(|row: usize| i256::from_le_bytes(bytes.as_chunks().0[row])))
-            }
+            Layout::Numbers(number, bytes) => of_numbers::<4, S>(simd, node, number, bytes, row),
             _ => unreachable!("`new` checked the layout"),
         };
         Ok((Some(rows), nulls))
     }
 }
 
+/// Once an extreme has moved, the next block's last row goes first. If the input is sorted, it rules out the others.
 #[inline(always)]
-fn of_numbers<T: Ord + Copy>(node: &Node, valid_row: usize, value: impl Fn(usize) -> T) -> [usize; 2] {
-    let (mut low, mut high, mut rows) = (value(valid_row), value(valid_row), [valid_row; 2]);
+fn scout(node: &Node, first: usize) -> Option<usize> {
+    node.valid_word(first).checked_ilog2().map(|lane| first + lane as usize)
+}
+
+#[inline(always)]
+fn of_numbers<const LIMBS: usize, S: Simd>(
+    simd: S,
+    node: &Node,
+    number: Number,
+    bytes: &[u8],
+    valid_row: usize,
+) -> [usize; 2] {
+    let offer = inlined!(|rows: &mut [usize; 2], row| {
+        let order = inlined!(|best| number.wide(bytes, row).cmp(&number.wide(bytes, best)));
+        *rows =
+            [if order(rows[0]).is_lt() { row } else { rows[0] }, if order(rows[1]).is_gt() { row } else { rows[1] }];
+    });
+    let blocks: &[[[[u8; 64]; LIMBS]; 8]] = bytes[..node.len * 8 * LIMBS].as_chunks().0.as_chunks().0.as_chunks().0;
+    let (mut rows, mut limits, mut has_changed) = ([valid_row; 2], [[simd.splat(0); LIMBS]; 2], true);
     for first in (0..node.len).step_by(64) {
-        for row in ones(node.valid_word(first)).map(|lane| first + lane) {
-            if value(row) < low {
-                crate::error::unlikely();
-                (low, rows[0]) = (value(row), row);
-            } else if value(row) > high {
-                crate::error::unlikely();
-                (high, rows[1]) = (value(row), row);
-            }
+        let before = rows;
+        if has_changed {
+            scout(node, first).into_iter().for_each(|row| offer(&mut rows, row));
+            limits = [number.repeated_limbs(simd, bytes, rows[0]), number.repeated_limbs(simd, bytes, rows[1])];
         }
+        let mut suspects = node.valid_word(first);
+        if let Some(block) = blocks.get(first / 64) {
+            let limbs = inlined!(|group: usize| number.limbs(simd, &block[group]));
+            let outside =
+                inlined!(|group| limbs_greater(&limits[0], &limbs(group)) | limbs_greater(&limbs(group), &limits[1]));
+            suspects &= Block::mask(simd, outside);
+        }
+        ones(suspects).for_each(|lane| offer(&mut rows, first + lane));
+        has_changed = rows != before;
     }
     rows
 }
 
 /// Every string between two others starts with whatever they share, so prefixes are taken from after that. URLs and
-/// timestamps as text are then told apart as quickly as random strings are.
+/// timestamps as text are then told apart almost as quickly as random strings are.
 #[inline(always)]
 fn of_strings<S: Simd>(simd: S, node: &Node, values: Values, valid_row: usize) -> Result<[usize; 2], Fault> {
     let string = inlined!(|row| values.string(row).ok_or(Fault::String));
     let (mut low, mut high, mut rows) = (string(valid_row)?, string(valid_row)?, [valid_row; 2]);
-    let (mut read, block_style) = (Prefixes::NONE, Style::order(inline_string_bytes(node).unwrap_or(7)));
+    macro_rules! offer {
+        ($row:ident, $candidate:ident, $may_be_lower:expr, $may_be_higher:expr) => {
+            if $may_be_lower && strings::order(simd, $candidate, low).is_lt() {
+                (low, rows[0]) = ($candidate, $row);
+            } else if $may_be_higher && strings::order(simd, $candidate, high).is_gt() {
+                (high, rows[1]) = ($candidate, $row);
+            }
+        };
+    }
+    let block_style = Style::for_strings(&values, false);
     let (mut shared, mut block_limits, mut limits, mut has_changed) = (low, [0; 2], [0; 2], true);
     for first in (0..node.len).step_by(64) {
-        if std::mem::take(&mut has_changed) {
+        let before = rows;
+        if has_changed {
+            if let Some(row) = scout(node, first) {
+                let candidate = string(row)?;
+                offer!(row, candidate, true, true);
+            }
             shared = &low[..strings::shared_len(simd, low, high)];
             block_limits = inner_limits(simd, block_style, low, high);
             limits = inner_limits(simd, Style::ORDER, &low[shared.len()..], &high[shared.len()..]);
         }
         let mut suspects = node.valid_word(first);
         if shared.len() < 2 {
-            read.read(simd, node, Rows::From(first), suspects, block_style)?;
-            suspects &= !(read.words.above(simd, block_limits[0]) & read.words.below(simd, block_limits[1]));
+            let prefixes = flat_strings(simd, &values, first, suspects, block_style).ok_or(Fault::String)?;
+            suspects &= !(prefixes.above(simd, block_limits[0]) & prefixes.below(simd, block_limits[1]));
         }
         for row in ones(suspects).map(|lane| first + lane) {
             let candidate = string(row)?;
@@ -90,12 +123,14 @@ fn of_strings<S: Simd>(simd: S, node: &Node, values: Values, valid_row: usize) -
                 }
                 _ => None,
             };
-            if prefix.is_none_or(|prefix| prefix <= limits[0]) && strings::order(simd, candidate, low).is_lt() {
-                (low, rows[0], has_changed) = (candidate, row, true);
-            } else if prefix.is_none_or(|prefix| prefix >= limits[1]) && strings::order(simd, candidate, high).is_gt() {
-                (high, rows[1], has_changed) = (candidate, row, true);
-            }
+            offer!(
+                row,
+                candidate,
+                prefix.is_none_or(|word| word <= limits[0]),
+                prefix.is_none_or(|word| word >= limits[1])
+            );
         }
+        has_changed = rows != before;
     }
     Ok(rows)
 }

@@ -2,6 +2,7 @@
 
 use arrow_array::{ArrayRef, make_array};
 use arrow_buffer::BooleanBuffer;
+use arrow_data::ArrayData;
 use arrow_schema::DataType;
 
 use super::contest::Holder;
@@ -42,6 +43,18 @@ pub struct Extremes {
     pub values: ArrayRef,
     /// Set for each group in which nested nulls leave the answer undecided.
     pub indeterminate: BooleanBuffer,
+}
+
+/// As [`Extremes`], in the form that the C Data Interface is exported from.
+pub(crate) struct Finished {
+    pub values: ArrayData,
+    pub indeterminate: BooleanBuffer,
+}
+
+impl Finished {
+    fn into_extremes(self) -> Extremes {
+        Extremes { values: make_array(self.values), indeterminate: self.indeterminate }
+    }
 }
 
 impl Extremes {
@@ -231,19 +244,19 @@ impl GroupedMinMax {
 
     /// Each group's minimum so far.
     pub fn min(&self) -> Result<Extremes> {
-        self.finish(End::Min)
+        self.finish(End::Min).map(Finished::into_extremes)
     }
 
     /// Each group's maximum so far.
     pub fn max(&self) -> Result<Extremes> {
-        self.finish(End::Max)
+        self.finish(End::Max).map(Finished::into_extremes)
     }
 
-    fn finish(&self, end: End) -> Result<Extremes> {
+    pub(crate) fn finish(&self, end: End) -> Result<Finished> {
         let (store, indeterminate) = self.copy_end(end)?;
         let rows: Vec<_> =
             indeterminate.iter().enumerate().map(|(group, unknown)| (!unknown).then_some(group)).collect();
-        Ok(Extremes { values: make_array(export(&store.view(), &rows, &self.data_type)?), indeterminate })
+        Ok(Finished { values: export(&store.view(), &rows, &self.data_type)?, indeterminate })
     }
 
     /// Each group's nulls and NaNs so far.

@@ -4,6 +4,7 @@ mod contest;
 mod export;
 mod flat;
 mod grouped;
+mod heat;
 mod numbers;
 mod partial;
 mod store;
@@ -12,10 +13,12 @@ mod weights;
 use arrow_array::ArrayRef;
 use arrow_schema::DataType;
 
+pub(crate) use self::grouped::Finished;
 pub use self::grouped::{Extremes, GroupedMinMax};
-use super::{Column, Order};
+use super::rules::Outcome;
+use super::{Column, NestedNulls, Order};
 use crate::Result;
-use crate::simd::Backend;
+use crate::simd::{Backend, Block};
 
 /// How many rows were null, and how many NaN. Those inside lists and structs are not counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,9 +30,32 @@ pub struct Counts {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum End {
+pub(crate) enum End {
     Min,
     Max,
+}
+
+impl End {
+    /// In the indeterminate mode a null ranks towards the end that is sought, so that it is never passed over.
+    #[inline(always)]
+    fn ranking(self, nulls: NestedNulls) -> NestedNulls {
+        match (nulls, self) {
+            (NestedNulls::Indeterminate, Self::Min) => NestedNulls::Lowest,
+            (NestedNulls::Indeterminate, Self::Max) => NestedNulls::Highest,
+            (definite, _) => definite,
+        }
+    }
+
+    #[inline(always)]
+    fn losing(self) -> Outcome {
+        if self == Self::Min { Outcome::Greater } else { Outcome::Less }
+    }
+
+    /// Complements prefixes for the maximum, so that at either end the lowest wins.
+    #[inline(always)]
+    fn towards(self, prefixes: Block) -> Block {
+        if self == Self::Max { Block::from_words(|lane| !prefixes.0[lane]) } else { prefixes }
+    }
 }
 
 const ENDS: [End; 2] = [End::Min, End::Max];

@@ -122,12 +122,11 @@ impl Kernel for Scan<'_> {
         match self.node.layout {
             Layout::Numbers(number, bytes) => for_number!(number, self.numbers::<_, _, S>(simd, number, bytes)),
             Layout::Booleans(bits) => {
-                let (mut valid, mut values, mut counts) = (Block::ZERO, Block::ZERO, Counts::default());
+                let (mut valid, mut counts) = (Block::ZERO, Counts::default());
                 let (mut falses, mut trues) = (0, 0);
                 for first in (0..self.node.len).step_by(64 * Block::ROWS) {
-                    let valid = self.read_validity(first, &mut valid, &mut counts);
-                    bits.read_words(first, &mut values.0[..valid.len()]);
-                    for (valid, values) in valid.iter().zip(values.0) {
+                    let valid = self.read_validity(simd, first, &mut valid, &mut counts);
+                    for (valid, values) in valid.iter().zip(bits.block(simd, first..self.node.len).0) {
                         (falses, trues) = (falses | valid & !values, trues | valid & values);
                     }
                 }
@@ -141,13 +140,19 @@ impl Kernel for Scan<'_> {
 impl Scan<'_> {
     /// Up to 64 words of the rows from `first` on, whose nulls it counts.
     #[inline(always)]
-    fn read_validity<'b>(&self, first: usize, block: &'b mut Block, counts: &mut Counts) -> &'b mut [u64] {
+    fn read_validity<'b, S: Simd>(
+        &self,
+        simd: S,
+        first: usize,
+        block: &'b mut Block,
+        counts: &mut Counts,
+    ) -> &'b mut [u64] {
         let len = (self.node.len - first).min(64 * Block::ROWS);
+        *block = match self.node.validity {
+            Some(validity) => validity.block(simd, first..first + len),
+            None => Block([u64::MAX; Block::ROWS]),
+        };
         let words = &mut block.0[..len.div_ceil(64)];
-        match self.node.validity {
-            Some(validity) => validity.read_words(first, words),
-            None => words.fill(u64::MAX),
-        }
         words[(len - 1) / 64] &= low_bits((len - 1) % 64 + 1);
         counts.nulls += len as u64 - words.iter().map(|word| u64::from(word.count_ones())).sum::<u64>();
         words
@@ -168,11 +173,11 @@ impl Scan<'_> {
 
         let (mut valid, mut counts, mut all) = (Block::ZERO, Counts::default(), Bounds::<WIDTH, S>::new(simd));
         for first in (0..self.node.len).step_by(64 * Block::ROWS) {
-            let valid = self.read_validity(first, &mut valid, &mut counts);
+            let valid = self.read_validity(simd, first, &mut valid, &mut counts);
             let vectors = inlined!(|word: usize| whole.get(first / 64 + word).unwrap_or(&last));
             let (mut bounds, mut has_counted_nans) = (Bounds::new(simd), !FLOAT);
             loop {
-                for (word, &valid) in valid.iter().enumerate() {
+                for (word, valid) in valid.iter().enumerate() {
                     bounds.take::<FLOAT>(&ranker, vectors(word), valid);
                 }
                 // NaNs are rare, so they are counted in a pass of their own, once the maximum shows one.
@@ -198,12 +203,16 @@ impl Scan<'_> {
 
 #[inline(always)]
 fn nans<const WIDTH: usize, S: Simd>(simd: S, ranker: &Ranker<WIDTH, S::Full>, vectors: &[[u8; 64]; WIDTH]) -> u64 {
-    let mut nans = 0;
-    for (number, vector) in vectors.iter().enumerate() {
-        nans |=
-            ranker.float(simd.load(vector), Floats::ByBits).greater::<WIDTH>(ranker.infinity) << (number * 64 / WIDTH);
-    }
-    nans
+    let rank = inlined!(|number: usize| ranker.float(simd.load(&vectors[number]), Floats::ByBits));
+    simd.join_masks::<WIDTH>(inlined!(|number| rank(number).greater::<WIDTH>(ranker.infinity)))
+}
+
+/// One vector's part of a word of bits. Read from memory, it goes straight into a mask register.
+#[inline(always)]
+fn mask_of<const WIDTH: usize>(word: &u64, vector: usize) -> u64 {
+    let mut mask = [0; 8];
+    mask[..8 / WIDTH].copy_from_slice(&zerocopy::IntoBytes::as_bytes(word)[vector * 8 / WIDTH..][..8 / WIDTH]);
+    u64::from_le_bytes(mask)
 }
 
 /// Each lane's lowest and highest rank, twice over so that one step need not wait for the last.
@@ -221,16 +230,20 @@ impl<const WIDTH: usize, S: Simd> Bounds<WIDTH, S> {
     }
 
     #[inline(always)]
-    fn take<const FLOAT: bool>(&mut self, ranker: &Ranker<WIDTH, S::Full>, vectors: &[[u8; 64]; WIDTH], valid: u64) {
-        for (number, vector) in vectors.iter().enumerate() {
-            let (numbers, valid) = (self.simd.load(vector), valid >> (number * 64 / WIDTH));
-            let ranks = if FLOAT { ranker.float(numbers, Floats::ByBits) } else { ranker.integer(numbers) };
-            // Narrower back ends already work on several registers, and have none to spare.
-            let turn = if S::LOADS_PARTIALLY { number % 2 } else { 0 };
-            let (low, high) = (&mut self.low[turn], &mut self.high[turn]);
-            *low = low.blend::<WIDTH>(valid, low.least::<WIDTH>(ranks));
-            *high = high.blend::<WIDTH>(valid, high.greatest::<WIDTH>(ranks));
+    fn take<const FLOAT: bool>(&mut self, ranker: &Ranker<WIDTH, S::Full>, vectors: &[[u8; 64]; WIDTH], valid: &u64) {
+        macro_rules! take {
+            ($($number:literal)+) => {$(
+                if let Some(vector) = vectors.get($number) {
+                    let (numbers, valid) = (self.simd.load(vector), mask_of::<WIDTH>(valid, $number));
+                    let ranks = if FLOAT { ranker.float(numbers, Floats::ByBits) } else { ranker.integer(numbers) };
+                    let turn = $number % 2;
+                    self.low[turn] = self.low[turn].blend::<WIDTH>(valid, self.low[turn].least::<WIDTH>(ranks));
+                    self.high[turn] = self.high[turn].blend::<WIDTH>(valid, self.high[turn].greatest::<WIDTH>(ranks));
+                }
+            )+};
         }
+        // Unrolled by hand, or the bounds would be kept in memory.
+        take!(0 1 2 3 4 5 6 7);
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use crate::bits::{Bits, ones};
 use crate::order::column::Fault;
 use crate::order::{Integers, Runs, Spans};
-use crate::simd::{Block, Simd, Vector, inlined};
+use crate::simd::{Block, LANES, Lanes, Simd, Vector, inlined};
 
 /// Which rows of an array make up a block.
 #[derive(Clone, Copy)]
@@ -22,7 +22,7 @@ impl Rows<'_> {
     }
 }
 
-pub(super) struct Cursor {
+pub(in crate::order) struct Cursor {
     /// While this is set the rows are consecutive, and `rows` is not used.
     first: Option<usize>,
     rows: Block,
@@ -47,8 +47,8 @@ impl Cursor {
     /// Closed lanes go to row 0, where reading is cheap.
     #[inline(always)]
     pub fn move_to<S: Simd>(&mut self, simd: S, rows: &Block, open: u64) {
-        *self = Self { first: None, rows: *rows, open };
-        self.rows.set(simd, !open, 0);
+        let kept = inlined!(|group| simd.splat(0).blend::<8>(open >> (8 * group), rows.get(simd, group)));
+        *self = Self { first: None, rows: Block::from_vectors(simd, kept), open };
     }
 
     #[inline(always)]
@@ -98,7 +98,10 @@ impl Cursor {
     #[inline(always)]
     pub fn view_heads<S: Simd>(&mut self, simd: S, views: &[u8]) -> Block {
         match self.consecutive::<16>(views) {
-            Some(views) => Block::from_words(inlined!(|lane: usize| u128::from_le_bytes(views[lane]) as u64)),
+            Some(views) => {
+                let vector = inlined!(|number: usize| simd.load(&views.as_flattened().as_chunks().0[number]));
+                Block::from_vectors(simd, inlined!(|group| vector(2 * group).unzip(vector(2 * group + 1))[0]))
+            }
             None => self.gather(simd, views, 4),
         }
     }
@@ -130,7 +133,13 @@ impl Cursor {
             let (start, len) = (starts.get(simd, group), lens.get(simd, group));
             start | len | (limit - start) | (limit - start - len)
         });
-        (Block::from_vectors(simd, signs).below(simd, 0) & self.open == 0).then_some((starts, lens))
+        // A null's span is usually in range too, which one test shows.
+        let mut any = simd.splat(0);
+        for group in 0..Block::ROWS / LANES {
+            any = any | signs(group);
+        }
+        let are_in_range = (any >> 63).is_zero() || Block::from_vectors(simd, signs).below(simd, 0) & self.open == 0;
+        are_in_range.then_some((starts, lens))
     }
 
     #[inline(always)]

@@ -5,15 +5,17 @@
 
 mod cursor;
 
-use cursor::Cursor;
-pub(super) use cursor::Rows;
+pub(super) use cursor::{Cursor, Rows};
 
 use super::column::Fault;
 use super::number::{Floats, Number};
 use super::{Integers, Layout, MAX_DEPTH, Node, Spans, strings};
-use crate::bits::ones;
+use crate::bits::{low_bits, ones};
 use crate::keys::Values;
 use crate::simd::{Block, Kernel, Lanes, Simd, Word, inlined};
+
+/// Fewer rows than this are quicker to compare one by one than as a block.
+pub(super) const FEW: u32 = 5;
 
 /// Nested values keep this many prefixes at each end free for markers.
 const MARKERS: i64 = 2 * (MAX_DEPTH as i64 + 1);
@@ -46,12 +48,33 @@ pub(super) struct Style {
 impl Style {
     pub const ORDER: Self = Self::order(7);
 
-    pub const fn order(string_bytes: u32) -> Self {
+    const fn order(string_bytes: u32) -> Self {
         Self { string_bytes, length_cap: string_bytes as u64 + 1, floats: Floats::ByValue }
     }
 
-    pub const fn equality(string_bytes: u32) -> Self {
-        Self { length_cap: u64::MAX >> (8 * string_bytes) >> 1, ..Self::order(string_bytes) }
+    /// The cheapest style that tells most of these strings apart. Views hold four bytes, and offsets just a length.
+    #[inline(always)]
+    pub fn for_strings(values: &Values, only_equality: bool) -> Self {
+        let has_views = values.views().is_some();
+        if !only_equality {
+            return Self::order(if has_views { 4 } else { 7 });
+        }
+        Self { length_cap: u32::MAX.into(), ..Self::order(if has_views { 4 } else { 0 }) }
+    }
+
+    pub fn for_comparing(node: &Node, only_equality: bool) -> Self {
+        match &node.values().layout {
+            Layout::Strings(values) => Self::for_strings(values, only_equality),
+            _ => Self::ORDER,
+        }
+    }
+
+    /// The strings that are all in their prefixes.
+    #[inline(always)]
+    pub fn whole<S: Simd>(self, simd: S, prefixes: &Block) -> u64 {
+        let lengths = simd.splat(low_bits(self.length_cap.ilog2() as usize + 1));
+        let limit = simd.splat(u64::from(self.string_bytes) + 1);
+        Block::mask(simd, inlined!(|group| limit.greater::<8>(prefixes.get(simd, group) & lengths)))
     }
 
     /// The prefixes of strings with these first words and lengths.
@@ -71,11 +94,6 @@ impl Style {
     pub fn holds(self, len: usize) -> bool {
         len <= self.string_bytes as usize
     }
-}
-
-/// How many bytes of each string are at hand without following a pointer.
-pub(super) fn inline_string_bytes(node: &Node) -> Option<u32> {
-    matches!(node.layout, Layout::Strings(Values::Views { .. } | Values::DuckDb(_))).then_some(4)
 }
 
 pub(super) struct Prefixes {
@@ -135,15 +153,16 @@ impl Kernel for Read<'_> {
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Self::Output {
         let Self { mut node, style, out, .. } = self;
-        let (mut at, mut depth) = (Cursor::new(self.rows, self.present), 0);
+        let (mut at, mut depth, mut markers) = (Cursor::new(self.rows, self.present), 0, Block::ZERO);
         (out.valid, out.whole) = (self.present, 0);
         let (leaves, whole) = loop {
             if let Some(validity) = node.validity {
                 let nulls = at.open & !at.bits(simd, validity);
                 at.open &= !nulls;
-                if depth == 0 { out.valid &= !nulls } else { out.words.set(simd, nulls, null_at(depth)) }
+                if depth == 0 { out.valid &= !nulls } else { markers.set(simd, nulls, null_at(depth)) }
             }
             if at.open == 0 {
+                out.words = markers;
                 return Ok(());
             }
             match &node.layout {
@@ -162,7 +181,7 @@ impl Kernel for Read<'_> {
                 Layout::List(spans, items) => {
                     let (starts, lens) = at.spans(simd, spans, items.len).ok_or(Fault::List)?;
                     let empty = at.open & lens.equal_to(simd, 0);
-                    out.words.set(simd, empty, empty_at(depth));
+                    markers.set(simd, empty, empty_at(depth));
                     out.whole |= if depth == 0 { empty } else { 0 };
                     at.move_to(simd, &starts, at.open & !empty);
                     (node, depth) = (items, depth + 1);
@@ -176,9 +195,8 @@ impl Kernel for Read<'_> {
                 Layout::Numbers(number, bytes) if number.is_wide() => break (wide_prefixes(&at, *number, bytes), 0),
                 Layout::Numbers(number, bytes) => break (ranks(simd, &mut at, *number, bytes, style.floats), u64::MAX),
                 Layout::Strings(values) => {
-                    let (words, lens) = string_starts(simd, &mut at, values, style).ok_or(Fault::String)?;
-                    let prefix = inlined!(|group| style.of_strings(words.get(simd, group), lens.get(simd, group)));
-                    break (Block::from_vectors(simd, prefix), !lens.above(simd, style.string_bytes.into()));
+                    let prefixes = string_prefixes(simd, &mut at, values, style).ok_or(Fault::String)?;
+                    break (prefixes, if depth == 0 { style.whole(simd, &prefixes) } else { 0 });
                 }
             }
         };
@@ -187,8 +205,7 @@ impl Kernel for Read<'_> {
         } else {
             let (low, high) = (simd.splat((i64::MIN + MARKERS) as u64), simd.splat((i64::MAX - MARKERS) as u64));
             let clamped = inlined!(|group| leaves.get(simd, group).greatest::<8>(low).least::<8>(high));
-            let merged =
-                inlined!(|group| out.words.get(simd, group).blend::<8>(at.open >> (8 * group), clamped(group)));
+            let merged = inlined!(|group| markers.get(simd, group).blend::<8>(at.open >> (8 * group), clamped(group)));
             out.words = Block::from_vectors(simd, merged);
         }
         Ok(())
@@ -219,6 +236,18 @@ fn wide_prefixes(at: &Cursor, number: Number, bytes: &[u8]) -> Block {
         prefixes.0[lane] = if value.is_negative() { !prefix } else { prefix };
     }
     prefixes
+}
+
+/// The prefixes of those of 64 consecutive strings that `rows` names, unless one lies outside its buffer.
+#[inline(always)]
+pub(super) fn flat_strings<S: Simd>(simd: S, values: &Values, first: usize, rows: u64, style: Style) -> Option<Block> {
+    string_prefixes(simd, &mut Cursor::new(Rows::From(first), rows), values, style)
+}
+
+#[inline(always)]
+fn string_prefixes<S: Simd>(simd: S, at: &mut Cursor, values: &Values, style: Style) -> Option<Block> {
+    let (words, lens) = string_starts(simd, at, values, style)?;
+    Some(Block::from_vectors(simd, inlined!(|group| style.of_strings(words.get(simd, group), lens.get(simd, group)))))
 }
 
 /// Each string's first word, of which only `style.string_bytes` count, and its length.

@@ -95,6 +95,36 @@ impl Zmm {
         self.blend::<8>(lanes.into(), other)
     }
 
+    /// A bit for each float of 4 or 8 bytes, among `lanes`, for which one of the `_CMP_*` relations holds.
+    #[inline(always)]
+    fn compare_floats<const WIDTH: usize, const RELATION: i32>(self, other: Self, lanes: u64) -> u64 {
+        proven!(if WIDTH == 4 {
+            _mm512_mask_cmp_ps_mask::<RELATION>(lanes as u16, _mm512_castsi512_ps(self.0), _mm512_castsi512_ps(other.0))
+                .into()
+        } else {
+            _mm512_mask_cmp_pd_mask::<RELATION>(lanes as u8, _mm512_castsi512_pd(self.0), _mm512_castsi512_pd(other.0))
+                .into()
+        })
+    }
+
+    /// A bit for each float of 4 or 8 bytes that is greater than `other`'s, where NaN is greatest.
+    #[inline(always)]
+    pub fn float_greater<const WIDTH: usize>(self, other: Self) -> u64 {
+        self.compare_floats::<WIDTH, _CMP_NLE_UQ>(other, other.compare_floats::<WIDTH, _CMP_ORD_Q>(other, u64::MAX))
+    }
+
+    /// A bit for each float of 4 or 8 bytes that equals `other`'s, where NaN equals nothing.
+    #[inline(always)]
+    pub fn float_equal<const WIDTH: usize>(self, other: Self) -> u64 {
+        self.compare_floats::<WIDTH, _CMP_EQ_OQ>(other, u64::MAX)
+    }
+
+    /// Those of `lanes` in which neither vector has a NaN.
+    #[inline(always)]
+    pub fn without_nans<const WIDTH: usize>(self, other: Self, lanes: u64) -> u64 {
+        self.compare_floats::<WIDTH, _CMP_ORD_Q>(other, lanes)
+    }
+
     /// The upper halves of the lanes' 128-bit products, from limbs of 52 and 12 bits.
     #[inline(always)]
     pub fn mul_high(self, other: Self) -> Self {
