@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::simd::{Lanes, Simd, inlined};
+use crate::simd::{AHEAD, Lanes, Simd, inlined, prefetch};
 
 /// How many bytes two strings share at their start.
 #[inline(always)]
@@ -58,4 +58,10 @@ pub(super) fn first_word<S: Simd>(simd: S, string: &[u8]) -> u64 {
             [0, string.len() / 2, string.len() - 1].iter().fold(0, |word, &at| word | u64::from(string[at]) << (8 * at))
         }
     }
+}
+
+/// Starts fetching a string that probably comes some rows after this one.
+#[inline(always)]
+pub(super) fn prefetch_later(string: &[u8]) {
+    prefetch(string.as_ptr().wrapping_add(AHEAD));
 }

@@ -2,7 +2,7 @@
 
 use zerocopy::{FromBytes, Immutable, IntoBytes, transmute_mut, transmute_ref};
 
-use super::{Group, LANES, Lanes, Simd, Vector, inlined};
+use super::{AHEAD, CACHED_BYTES, Group, LANES, Lanes, Simd, Vector, inlined, prefetch};
 use crate::bits::word_at;
 
 const GROUPS: usize = Block::ROWS / LANES;
@@ -108,6 +108,10 @@ impl Block {
         if bytes.len() < 8 || !(signs >> 63).is_zero() {
             near_the_end(self, bytes, &mut words);
             return words;
+        }
+        if bytes.len() > CACHED_BYTES {
+            // Offsets usually ascend.
+            self.0.iter().for_each(|&offset| prefetch(bytes.as_ptr().wrapping_add(offset as usize + 2 * AHEAD)));
         }
         for (word, offset) in words.0.iter_mut().zip(&self.0) {
             // SAFETY: each offset is at most `bytes.len() - 8`. Reading it as volatile keeps the loop scalar.

@@ -189,3 +189,18 @@ pub(crate) fn prefetch(address: *const u8) {
     #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
     let _ = address;
 }
+
+/// How far ahead of a scan memory is fetched. The processor's own prefetching falls behind when a scan takes turns
+/// among several buffers.
+pub(crate) const AHEAD: usize = 4096;
+
+/// Starts fetching the bytes that a scan will reach a while after these.
+#[inline(always)]
+pub(crate) fn prefetch_ahead_of(bytes: &[u8]) {
+    for line in 0..bytes.len().div_ceil(64) {
+        prefetch(bytes.as_ptr().wrapping_add(AHEAD + 64 * line));
+    }
+}
+
+/// Buffers larger than this are taken to be out of cache.
+pub(crate) const CACHED_BYTES: usize = 4 << 20;

@@ -9,7 +9,7 @@ use super::{Job, Question};
 use crate::bits::Bits;
 use crate::order::Layout;
 use crate::order::number::{Floats, Number, for_number, limbs_greater};
-use crate::simd::{Block, Kernel, Lanes, Simd, inlined};
+use crate::simd::{Block, CACHED_BYTES, Kernel, Lanes, Simd, inlined, prefetch_ahead_of};
 
 /// Few enough rows that their bits stay in cache between two passes.
 const STRETCH: usize = 1 << 16;
@@ -133,7 +133,7 @@ impl Words<'_> {
 
     #[inline(always)]
     fn answer<const WIDTH: usize, S: Simd>(self, simd: S, kind: impl Kind) {
-        let number = self.number;
+        let (number, is_large) = (self.number, self.operands[0].len() > CACHED_BYTES);
         let [left, right] = self.operands.map(|bytes| bytes.as_chunks::<64>().0.as_chunks::<WIDTH>().0);
         macro_rules! against {
             ($rights:expr) => {
@@ -145,6 +145,10 @@ impl Words<'_> {
             };
             ($rights:expr, |$a:ident, $b:ident| $bits:expr) => {
                 for ((word, $a), $b) in self.words.iter_mut().zip(left).zip($rights) {
+                    if is_large {
+                        prefetch_ahead_of($a.as_flattened());
+                        prefetch_ahead_of($b.as_flattened());
+                    }
                     *word = $bits.to_le_bytes();
                 }
             };

@@ -84,6 +84,7 @@ impl CompareText<'_> {
             }
             for lane in ones(ties) {
                 let (a, b) = (left.string(first + lane)?, right.get(first + lane)?);
+                [a, b].into_iter().for_each(strings::prefetch_later);
                 if EQUALITY {
                     masks.less |= u64::from(!strings::are_equal(simd, a, b)) << lane;
                 } else {

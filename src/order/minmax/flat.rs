@@ -117,6 +117,7 @@ fn of_strings<S: Simd>(simd: S, node: &Node, values: Values, valid_row: usize) -
         }
         for row in ones(suspects).map(|lane| first + lane) {
             let candidate = string(row)?;
+            strings::prefetch_later(candidate);
             let prefix = match candidate.split_at_checked(shared.len()) {
                 Some((start, rest)) if strings::are_equal(simd, start, shared) => {
                     Some(Style::ORDER.of_string(simd, rest))

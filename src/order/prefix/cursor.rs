@@ -3,7 +3,7 @@
 use crate::bits::{Bits, ones};
 use crate::order::column::Fault;
 use crate::order::{Integers, Runs, Spans};
-use crate::simd::{Block, LANES, Lanes, Simd, Vector, inlined};
+use crate::simd::{Block, LANES, Lanes, Simd, Vector, inlined, prefetch_ahead_of};
 
 /// Which rows of an array make up a block.
 #[derive(Clone, Copy)]
@@ -77,14 +77,16 @@ impl Cursor {
     /// All 64 rows, if they are consecutive and in range.
     #[inline(always)]
     fn consecutive<'a, const WIDTH: usize>(&self, bytes: &'a [u8]) -> Option<&'a [[u8; WIDTH]; Block::ROWS]> {
-        bytes.as_chunks().0.get(self.first?..)?.first_chunk()
+        let rows: &[[u8; WIDTH]; Block::ROWS] = bytes.as_chunks().0.get(self.first?..)?.first_chunk()?;
+        prefetch_ahead_of(rows.as_flattened());
+        Some(rows)
     }
 
     #[inline(always)]
     pub fn integers<S: Simd>(&mut self, simd: S, Integers { bytes, width }: Integers) -> Block {
         macro_rules! widen {
             ($($integer:ty),+) => {$(
-                if let (true, Some(rows)) = (width == size_of::<$integer>(), self.consecutive(bytes)) {
+                if width == size_of::<$integer>() && let Some(rows) = self.consecutive(bytes) {
                     return Block::from_words(inlined!(|lane| <$integer>::from_le_bytes(rows[lane]).into()));
                 }
             )+};

@@ -3,7 +3,7 @@
 use super::{Compare, Nulls, Outcome, Part, Prepared, Rules, settle};
 use crate::keys::Values;
 use crate::order::{Integers, Layout, NestedNulls, Node, Spans};
-use crate::simd::inlined;
+use crate::simd::{inlined, prefetch_ahead_of};
 
 /// Lists whose items are the rows being compared. That comparison is inlined into their loop.
 pub(super) struct Lists<'a> {
@@ -106,7 +106,8 @@ impl Stored<'_> {
 #[inline(always)]
 fn shared_words(a: &[u8], b: &[u8]) -> usize {
     let mut same = 0;
-    for (a, b) in a.as_chunks().0.iter().zip(b.as_chunks().0) {
+    for (a, b) in a.as_chunks::<16>().0.iter().zip(b.as_chunks().0) {
+        prefetch_ahead_of(a);
         if a != b {
             return same + (u128::from_le_bytes(*a) ^ u128::from_le_bytes(*b)).trailing_zeros() as usize / 8;
         }
