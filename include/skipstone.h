@@ -49,6 +49,19 @@ struct ArrowArray {
 
 #endif
 
+#ifndef ARROW_C_STREAM_INTERFACE
+#define ARROW_C_STREAM_INTERFACE
+
+struct ArrowArrayStream {
+  int (*get_schema)(struct ArrowArrayStream *, struct ArrowSchema *out);
+  int (*get_next)(struct ArrowArrayStream *, struct ArrowArray *out);
+  const char *(*get_last_error)(struct ArrowArrayStream *);
+  void (*release)(struct ArrowArrayStream *);
+  void *private_data;
+};
+
+#endif
+
 /**
  * Blocks of eight 64-bit lanes, one cache line each. The default: smaller at the same false rate, and faster.
  */
@@ -314,9 +327,59 @@ struct ArrowArray {
 #define SKS_VERDICT_NO_FILTER 2
 
 /**
+ * A list's items.
+ */
+#define SKS_LIST_ITEMS 0
+
+/**
+ * A map's keys.
+ */
+#define SKS_MAP_KEYS 1
+
+/**
+ * A map's values.
+ */
+#define SKS_MAP_VALUES 2
+
+/**
+ * Whichever kind of key index is smaller.
+ */
+#define SKS_INDEX_AUTO 1
+
+/**
+ * One Cuckoo Index for all the zones. A key that is there gets exactly its zones.
+ */
+#define SKS_INDEX_CUCKOO 2
+
+/**
+ * A Bloom filter for each zone.
+ */
+#define SKS_INDEX_BLOOM 3
+
+/**
  * The most zones in one segment.
  */
 #define SKS_MAX_ZONES 268435456
+
+/**
+ * The index could not rule the file out.
+ */
+#define SKS_REASON_MATCH 0
+
+/**
+ * The index does not know it.
+ */
+#define SKS_REASON_UNINDEXED 1
+
+/**
+ * It has changed since it was indexed.
+ */
+#define SKS_REASON_CHANGED 2
+
+/**
+ * Its part of the index cannot be read.
+ */
+#define SKS_REASON_DAMAGED 3
 
 /**
  * Builds a Bloom filter of the right size for however many distinct keys arrive, in at most 256 bytes plus 32 for
@@ -363,6 +426,18 @@ typedef struct sks_minmax sks_minmax;
 typedef struct sks_parquet sks_parquet;
 
 /**
+ * A condition on rows, in SQL's three-valued logic, nested at most 256 deep. A column's name matches in any letter
+ * case if that is unambiguous, and a struct's field is "struct.field". Values are typed keys, with their `unit`, and
+ * are fitted to the column's type wherever the predicate is used.
+ */
+typedef struct sks_predicate sks_predicate;
+
+/**
+ * The files and row groups that a query has to read.
+ */
+typedef struct sks_pruned sks_pruned;
+
+/**
  * Compares any row of one column with any row of another.
  */
 typedef struct sks_row_comparator sks_row_comparator;
@@ -377,6 +452,11 @@ typedef struct sks_segment sks_segment;
  * UTF-8. Any failure to add poisons the writer, which can then write nothing.
  */
 typedef struct sks_segment_writer sks_segment_writer;
+
+/**
+ * Some Parquet files, and the place of their index. It holds no file open, and each call looks at the files afresh.
+ */
+typedef struct sks_table sks_table;
 
 /**
  * The outcome of a call. The numbers never change.
@@ -759,10 +839,249 @@ typedef struct {
    */
   size_t zone_count;
   /**
-   * For sks_segment_writer_add_keys: the chance that a zone without the key is kept. Default 0.0001.
+   * The chance that a zone without the key is kept. Default 0.0001.
    */
   double false_rate;
+  /**
+   * For sks_segment_writer_add_batch: the names of the columns that get a key index. A struct, list or map stands
+   * for all that is in it.
+   */
+  const char *const *key_columns;
+  /**
+   * How many there are.
+   */
+  size_t key_column_count;
+  /**
+   * One of SKS_INDEX_*. Default SKS_INDEX_AUTO.
+   */
+  uint32_t kind;
+  /**
+   * A zone with at most this many distinct values in a column lists them. Default 100, and at most 10,000.
+   */
+  uint32_t max_values;
+  /**
+   * How many threads to start for building a Cuckoo Index. Default none.
+   */
+  size_t threads;
 } sks_segment_options;
+
+/**
+ * Options for sks_table_index. What is zero is as it was the last time, and otherwise as in sks_segment_options.
+ */
+typedef struct {
+  /**
+   * `sizeof(sks_index_options)`.
+   */
+  size_t struct_size;
+  /**
+   * The names of the columns that get a key index. A struct, list or map stands for all that is in it.
+   */
+  const char *const *columns;
+  /**
+   * How many there are. With none, and `columns` not NULL, no column gets one.
+   */
+  size_t column_count;
+  /**
+   * The chance that a row group without the key is kept.
+   */
+  double false_rate;
+  /**
+   * One of SKS_INDEX_*.
+   */
+  uint32_t kind;
+  /**
+   * A row group with at most this many distinct values in a column lists them.
+   */
+  uint32_t max_values;
+  /**
+   * How many threads to start. Default none.
+   */
+  size_t threads;
+} sks_index_options;
+
+/**
+ * What sks_table_index did.
+ */
+typedef struct {
+  /**
+   * The caller sets it to `sizeof(sks_index_report)`.
+   */
+  size_t struct_size;
+  /**
+   * How many files were read because they were not indexed as they are now.
+   */
+  size_t indexed;
+  /**
+   * How many were indexed already.
+   */
+  size_t unchanged;
+  /**
+   * How many were read again, to merge their segments.
+   */
+  size_t compacted;
+  /**
+   * How many changed while they were being read, and so stay unindexed.
+   */
+  size_t unsettled;
+  /**
+   * The size of the whole index.
+   */
+  uint64_t bytes;
+} sks_index_report;
+
+/**
+ * How many of a table's files are in each state.
+ */
+typedef struct {
+  /**
+   * The caller sets it to `sizeof(sks_freshness)`.
+   */
+  size_t struct_size;
+  /**
+   * As they were when they were indexed.
+   */
+  size_t fresh;
+  /**
+   * The index does not know them.
+   */
+  size_t unindexed;
+  /**
+   * They have changed since.
+   */
+  size_t changed;
+  /**
+   * They are in a damaged segment.
+   */
+  size_t damaged;
+} sks_freshness;
+
+/**
+ * One column's summaries, which sks_table_inspect passes to its callback. It only ever gains fields.
+ */
+typedef struct {
+  /**
+   * `sizeof(sks_column_report)` in this release.
+   */
+  size_t struct_size;
+  /**
+   * Its name. A list's items are "name[]", and a map's parts "name[keys]" and "name[values]".
+   */
+  const char *column;
+  /**
+   * Its type, in words.
+   */
+  const char *type_name;
+  /**
+   * How many fresh files have it.
+   */
+  size_t files;
+  /**
+   * How many of their row groups have its bounds.
+   */
+  size_t row_groups;
+  /**
+   * How many have a value set.
+   */
+  size_t value_sets;
+  /**
+   * How many are in a Cuckoo Index.
+   */
+  size_t in_cuckoo_index;
+  /**
+   * How many have a Bloom filter.
+   */
+  size_t blooms;
+  /**
+   * The size of its bounds and value sets.
+   */
+  uint64_t bounds_bytes;
+  /**
+   * The size of its key index.
+   */
+  uint64_t key_bytes;
+} sks_column_report;
+
+/**
+ * What sks_pruned_describe reports.
+ */
+typedef struct {
+  /**
+   * The caller sets it to `sizeof(sks_pruned_info)`.
+   */
+  size_t struct_size;
+  /**
+   * How many files are kept.
+   */
+  size_t kept_files;
+  /**
+   * How many row groups are kept.
+   */
+  size_t kept_row_groups;
+  /**
+   * How many files the table has.
+   */
+  size_t files;
+  /**
+   * How many row groups it has.
+   */
+  size_t row_groups;
+} sks_pruned_info;
+
+/**
+ * What sks_pruned_file reports.
+ */
+typedef struct {
+  /**
+   * The caller sets it to `sizeof(sks_kept_file)`.
+   */
+  size_t struct_size;
+  /**
+   * Opens from the working directory.
+   */
+  const char *path;
+  /**
+   * Every row group that is not ruled out, in order.
+   */
+  const size_t *row_groups;
+  /**
+   * How many there are, which is at least one.
+   */
+  size_t row_group_count;
+  /**
+   * One of SKS_REASON_*.
+   */
+  uint32_t reason;
+  /**
+   * Zero.
+   */
+  uint32_t reserved;
+} sks_kept_file;
+
+/**
+ * Options for sks_table_find.
+ */
+typedef struct {
+  /**
+   * `sizeof(sks_find_options)`.
+   */
+  size_t struct_size;
+  /**
+   * The names of the columns, or fields of structs, to return. Default all, and then the partition keys.
+   */
+  const char *const *select;
+  /**
+   * How many there are. With none, and `select` not NULL, batches have only a length.
+   */
+  size_t select_count;
+  /**
+   * The most rows. Default all.
+   */
+  size_t limit;
+  /**
+   * How many threads to start. Default none.
+   */
+  size_t threads;
+} sks_find_options;
 
 /**
  * Success.
@@ -1726,6 +2045,95 @@ sks_status sks_parquet_add_filters(const char *input,
                                    sks_error *error);
 
 /**
+ * Reads a SQL condition. A part that is not understood is unknown. A build without the `parquet` feature lacks this.
+ *
+ * Ownership: `sql` is borrowed for the call; free `*out` with sks_predicate_free. Threads: any.
+ */
+sks_status sks_predicate_parse(const char *sql, sks_predicate **out, sks_error *error);
+
+/**
+ * `column` against one key, which may be null, with one of SKS_EQUAL to SKS_NOT_DISTINCT. BETWEEN is the AND of two.
+ *
+ * Ownership: the arguments are copied; free `*out` with sks_predicate_free. Threads: any.
+ */
+sks_status sks_predicate_compare(const char *column,
+                                 uint32_t comparison,
+                                 const sks_keys *value,
+                                 sks_predicate **out,
+                                 sks_error *error);
+
+/**
+ * `column IN (values)`.
+ *
+ * Ownership: the arguments are copied; free `*out` with sks_predicate_free. Threads: any.
+ */
+sks_status sks_predicate_in(const char *column, const sks_keys *values, sks_predicate **out, sks_error *error);
+
+/**
+ * `column IS NULL`.
+ *
+ * Ownership: the name is copied; free `*out` with sks_predicate_free. Threads: any.
+ */
+sks_status sks_predicate_is_null(const char *column, sks_predicate **out, sks_error *error);
+
+/**
+ * `column LIKE 'prefix%'`, where the `size` bytes of `prefix` have no wildcards.
+ *
+ * Ownership: the arguments are copied; free `*out` with sks_predicate_free. Threads: any.
+ */
+sks_status sks_predicate_starts_with(const char *column,
+                                     const char *prefix,
+                                     size_t size,
+                                     sks_predicate **out,
+                                     sks_error *error);
+
+/**
+ * Whether one key is among the SKS_LIST_ITEMS, SKS_MAP_KEYS or SKS_MAP_VALUES of `column`.
+ *
+ * Ownership: the arguments are copied; free `*out` with sks_predicate_free. Threads: any.
+ */
+sks_status sks_predicate_contains(const char *column,
+                                  uint32_t part,
+                                  const sks_keys *value,
+                                  sks_predicate **out,
+                                  sks_error *error);
+
+/**
+ * Stands for whatever the host cannot translate. It keeps every zone, also under NOT.
+ *
+ * Ownership: free `*out` with sks_predicate_free. Threads: any.
+ */
+sks_status sks_predicate_unknown(sks_predicate **out, sks_error *error);
+
+/**
+ * All of `count` parts hold. With none it is TRUE. A NULL part, as a failed call leaves, is an error.
+ *
+ * Ownership: takes every part, also on failure; free `*out` with sks_predicate_free. Threads: any.
+ */
+sks_status sks_predicate_and(sks_predicate *const *parts, size_t count, sks_predicate **out, sks_error *error);
+
+/**
+ * As sks_predicate_and: one of the parts holds. With none it is FALSE.
+ *
+ * Ownership: takes every part, also on failure; free `*out` with sks_predicate_free. Threads: any.
+ */
+sks_status sks_predicate_or(sks_predicate *const *parts, size_t count, sks_predicate **out, sks_error *error);
+
+/**
+ * `NOT part`.
+ *
+ * Ownership: takes `part`, also on failure; free `*out` with sks_predicate_free. Threads: any.
+ */
+sks_status sks_predicate_not(sks_predicate *part, sks_predicate **out, sks_error *error);
+
+/**
+ * Frees a predicate. NULL is ignored.
+ *
+ * Ownership: takes `predicate`. Threads: needs `predicate` to itself.
+ */
+void sks_predicate_free(sks_predicate *predicate);
+
+/**
  * Maps a segment file. This checks the header and directory; the rest is checked as it is first read. If something
  * shortens the file while it is open, the process gets SIGBUS: a host that cannot rule that out uses
  * sks_segment_open_memory.
@@ -1750,7 +2158,7 @@ size_t sks_segment_zone_count(const sks_segment *segment);
 
 /**
  * Writes `(zone_count + 7) / 8` bytes: a bit per zone, lowest first, set if `column` may hold one of `keys` there.
- * That is `=` for one key and IN for several; AND and OR the bitmaps to combine conditions. `zone_count` is the
+ * That is `=` for one key and IN for several, and the fastest way to ask. The name is exact, and `zone_count` is the
  * segment's. On failure every bit is set, also for a column that has no summary.
  *
  * Ownership: everything is borrowed for the call. Threads: any.
@@ -1761,6 +2169,18 @@ sks_status sks_segment_prune_keys(const sks_segment *segment,
                                   uint8_t *keep_bits,
                                   size_t zone_count,
                                   sks_error *error);
+
+/**
+ * As sks_segment_prune_keys, for the zones in which a predicate may be true. A column that has no summary keeps every
+ * zone.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any.
+ */
+sks_status sks_segment_prune(const sks_segment *segment,
+                             const sks_predicate *predicate,
+                             uint8_t *keep_bits,
+                             size_t zone_count,
+                             sks_error *error);
 
 /**
  * Checks the stand-alone filter of this name, and gives a view of it in place.
@@ -1809,8 +2229,20 @@ void sks_segment_free(sks_segment *segment);
 sks_status sks_segment_writer_new(const sks_segment_options *options, sks_segment_writer **out, sks_error *error);
 
 /**
- * Summarises a column of one zone from all of its keys. For a zone that comes in batches, finish an sks_adaptive and
- * use sks_segment_writer_add_filter.
+ * Summarises every column of some of a zone's rows, which are a struct array as for a record batch. Each column gets
+ * its bounds, counts and value set, and the key columns a key index. Unions and intervals get no summary. A zone's
+ * batches come one after another, with the same schema.
+ *
+ * Ownership: everything is borrowed for the call. Threads: needs `writer` to itself.
+ */
+sks_status sks_segment_writer_add_batch(sks_segment_writer *writer,
+                                        size_t zone,
+                                        const struct ArrowSchema *schema,
+                                        const struct ArrowArray *array,
+                                        sks_error *error);
+
+/**
+ * Summarises one column of a zone from all of its keys, and gives it a key index.
  *
  * Ownership: everything is borrowed for the call. Threads: needs `writer` to itself.
  */
@@ -1866,26 +2298,23 @@ sks_status sks_segment_writer_add_note(sks_segment_writer *writer,
  * Writes the segment under a temporary name, syncs it, renames it to `path` and syncs the folder. A crash leaves what
  * was there before, or the whole segment.
  *
- * Ownership: everything is borrowed for the call. Threads: any, while none changes `writer`.
+ * Ownership: everything is borrowed for the call. Threads: needs `writer` to itself.
  */
-sks_status sks_segment_writer_write(const sks_segment_writer *writer, const char *path, sks_error *error);
+sks_status sks_segment_writer_write(sks_segment_writer *writer, const char *path, sks_error *error);
 
 /**
- * How many bytes sks_segment_writer_serialize writes, or 0 for NULL.
+ * Builds the segment, and tells how many bytes sks_segment_writer_serialize writes. It is 0 if that would fail.
  *
- * Ownership: `writer` is borrowed for the call. Threads: any, while none changes `writer`.
+ * Ownership: `writer` is borrowed for the call. Threads: needs `writer` to itself.
  */
-size_t sks_segment_writer_serialized_size(const sks_segment_writer *writer);
+size_t sks_segment_writer_serialized_size(sks_segment_writer *writer);
 
 /**
  * Writes the segment to the front of `buffer`, for a host that stores it in its own way.
  *
- * Ownership: everything is borrowed for the call. Threads: any, while none changes `writer`.
+ * Ownership: everything is borrowed for the call. Threads: needs `writer` to itself.
  */
-sks_status sks_segment_writer_serialize(const sks_segment_writer *writer,
-                                        void *buffer,
-                                        size_t capacity,
-                                        sks_error *error);
+sks_status sks_segment_writer_serialize(sks_segment_writer *writer, void *buffer, size_t capacity, sks_error *error);
 
 /**
  * Frees a writer. NULL is ignored.
@@ -1893,6 +2322,98 @@ sks_status sks_segment_writer_serialize(const sks_segment_writer *writer,
  * Ownership: takes `writer`. Threads: needs `writer` to itself.
  */
 void sks_segment_writer_free(sks_segment_writer *writer);
+
+/**
+ * Finds the table of `data`, which is a Parquet file, a folder or a glob. If `index` is NULL, the index of "logs" is
+ * the folder "logs.skipstone".
+ *
+ * Ownership: the paths are borrowed for the call; free `*out` with sks_table_free. Threads: any.
+ */
+sks_status sks_table_open(const char *data, const char *index, sks_table **out, sks_error *error);
+
+/**
+ * Builds or refreshes the index. It reads the files that are new, changed or damaged in the index, and forgets the
+ * deleted ones. Readers work meanwhile, and a second writer waits. `options` and `report` may be NULL.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any.
+ */
+sks_status sks_table_index(const sks_table *table,
+                           const sks_index_options *options,
+                           sks_index_report *report,
+                           sks_error *error);
+
+/**
+ * Checks every byte of the index, and then that it agrees with every fresh file. The first problem is
+ * SKS_ERR_DAMAGED. New and changed files are none. `freshness` may be NULL.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any; it starts `threads` if they are two or more.
+ */
+sks_status sks_table_verify(const sks_table *table, size_t threads, sks_freshness *freshness, sks_error *error);
+
+/**
+ * Calls `each` with `context` and every column's report, in order of name. `each` and `freshness` may be NULL.
+ *
+ * Ownership: a report and its strings are valid until `each` returns, which it has to do. Threads: any.
+ */
+sks_status sks_table_inspect(const sks_table *table,
+                             void (*each)(void *context, const sks_column_report *report),
+                             void *context,
+                             sks_freshness *freshness,
+                             sks_error *error);
+
+/**
+ * Frees a table. NULL is ignored.
+ *
+ * Ownership: takes `table`. Threads: needs `table` to itself.
+ */
+void sks_table_free(sks_table *table);
+
+/**
+ * Finds the row groups in which a predicate may be true. New, changed and damaged mean "read it". After a failure,
+ * read everything.
+ *
+ * Ownership: the arguments are borrowed for the call; free `*out` with sks_pruned_free. Threads: any; it starts up to
+ * `threads` if they are two or more.
+ */
+sks_status sks_table_prune(const sks_table *table,
+                           const sks_predicate *predicate,
+                           size_t threads,
+                           sks_pruned **out,
+                           sks_error *error);
+
+/**
+ * Fills in `info`, whose `struct_size` the caller has set.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any.
+ */
+sks_status sks_pruned_describe(const sks_pruned *pruned, sks_pruned_info *info, sks_error *error);
+
+/**
+ * Fills in `file`, whose `struct_size` the caller has set, for one of the kept files. They are in order of path.
+ *
+ * Ownership: what `file` points at is `pruned`'s, until that is freed. Threads: any.
+ */
+sks_status sks_pruned_file(const sks_pruned *pruned, size_t number, sks_kept_file *file, sks_error *error);
+
+/**
+ * Frees a result. NULL is ignored.
+ *
+ * Ownership: takes `pruned`. Threads: needs `pruned` to itself.
+ */
+void sks_pruned_free(sks_pruned *pruned);
+
+/**
+ * Makes `*out` a stream of the rows for which a predicate is true, in the order of the files and of their rows. The
+ * predicate cannot have an unknown part. A column that a file lacks is null, and one whose type differs between files
+ * gets a type that holds them all. `options` may be NULL. After a failure, `out->release` is NULL.
+ *
+ * Ownership: the arguments are borrowed for the call; call `out->release`, which waits for any threads. Threads: any.
+ */
+sks_status sks_table_find(const sks_table *table,
+                          const sks_predicate *predicate,
+                          const sks_find_options *options,
+                          struct ArrowArrayStream *out,
+                          sks_error *error);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -26,6 +26,22 @@ fn the_header_compiles_as_c99_and_cpp17() {
     }
 }
 
+#[test]
+fn extensible_structs_have_no_padding() {
+    // The library copies them as bytes, and reads a caller's unknown tail as fields that have to be zero.
+    let header = fs::read_to_string(HEADER).unwrap();
+    let mut source = String::from("#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n");
+    let structs = header.split("typedef struct {").skip(1).map(|rest| rest.split_once("\n}").unwrap().0);
+    let extensible: Vec<_> = structs.filter(|fields| fields.contains("size_t struct_size;")).collect();
+    assert!(extensible.len() >= 16, "{}", extensible.len());
+    for (number, fields) in extensible.iter().enumerate() {
+        source += &format!("struct extensible_{number} {{{fields}\n}};\n");
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, source).unwrap();
+    run(compiler(false).args(["-Wpadded", "-fsyntax-only", "-xc"]).arg(file.path()));
+}
+
 /// Each function's name and comment.
 fn functions() -> Vec<(String, String)> {
     let header = fs::read_to_string(HEADER).unwrap();

@@ -4,6 +4,10 @@
 #[path = "../support/arrays.rs"]
 mod arrays;
 mod columns;
+#[cfg(feature = "parquet")]
+#[allow(dead_code)]
+#[path = "../support/files.rs"]
+mod files;
 mod header;
 mod programs;
 #[allow(dead_code)]

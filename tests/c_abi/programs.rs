@@ -99,3 +99,27 @@ fn filters_are_added_to_a_parquet_file_and_probed() {
     writer.close().unwrap();
     assert_eq!(run_linked("tests/c_abi/parquet.c", &[file.path().as_ref()]), "done\n");
 }
+
+#[test]
+fn a_hosts_batches_are_pruned_by_a_predicate_built_in_c() {
+    assert_eq!(run_linked("tests/c_abi/predicate.c", &[]), "done\n");
+}
+
+#[cfg(feature = "parquet")]
+#[test]
+fn a_table_is_indexed_pruned_searched_and_verified() {
+    use std::sync::Arc;
+
+    use arrow_array::{Int64Array, StringArray};
+
+    use crate::files;
+
+    let folder = tempfile::tempdir().unwrap();
+    for file in 0..3 {
+        let ids = Int64Array::from_iter_values(100 * file..100 * file + 20);
+        let names = StringArray::from_iter_values(ids.values().iter().map(|id| format!("n{id}")));
+        let path = folder.path().join(format!("logs/{file}.parquet"));
+        files::write(&path, vec![("id", Arc::new(ids)), ("name", Arc::new(names))], files::in_groups_of(10));
+    }
+    assert_eq!(run_linked("tests/c_abi/table.c", &[folder.path().as_ref()]), "done\n");
+}

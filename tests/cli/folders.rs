@@ -94,8 +94,27 @@ fn only_data_files_are_listed_whatever_they_are_called() {
 
     symlink("nowhere", place.path("t/gone.parquet")).unwrap();
     place.fails(&["prune", "t", "id = 5"], 1, "t/gone.parquet");
-    fs::create_dir(place.path("logs/_delta_log")).unwrap();
-    place.fails(&["prune", "logs", "id = 5"], 1, "Delta Lake");
+}
+
+#[test]
+fn a_table_format_whose_files_hold_deleted_rows_is_refused_from_any_level() {
+    let markers =
+        [("_delta_log/0.json", "Delta Lake"), ("metadata/v1.metadata.json", "Iceberg"), (".hoodie/a", "Hudi")];
+    for (marker, format) in markers {
+        let place = Place::with_logs();
+        place.write("lake/t/data/a.parquet", 0);
+        let marker = place.path("lake/t").join(marker);
+        fs::create_dir(marker.parent().unwrap()).unwrap();
+        fs::write(marker, "{}").unwrap();
+        for data in ["lake", "lake/t", "lake/t/data", "lake/t/data/*.parquet"] {
+            place.fails(&["index", data], 1, format);
+            place.fails(&["prune", data, "id = 5"], 1, format);
+            place.fails(&["find", data, "id = 5"], 1, format);
+        }
+    }
+    let place = Place::with_logs();
+    place.write("logs/metadata/a.parquet", 900);
+    assert_eq!(place.ids(&["logs", "id = 905"]), [905]);
 }
 
 #[test]
@@ -124,8 +143,9 @@ fn a_column_may_be_missing_widened_or_in_another_case() {
     write("t/d.parquet", "x", Arc::new(Float64Array::from(vec![1.0, 1.5])));
     write("t/e.parquet", "X", Arc::new(Int64Array::from(vec![1])));
     place.ok(&["index", "t", "--columns", "x"]);
-    let expected = [("a", 0), ("b", 0), ("c", 1), ("d", 0), ("e", 0)]
-        .map(|(name, group)| format!("t/{name}.parquet [{group}] match"));
+    assert_eq!(place.prune(&["t", "x IS NULL"]), ["t/a.parquet [0] match"]);
+    let expected =
+        [("b", 0), ("c", 1), ("d", 0), ("e", 0)].map(|(name, group)| format!("t/{name}.parquet [{group}] match"));
     assert_eq!(place.prune(&["t", "x = 1"]), expected);
 }
 

@@ -9,11 +9,6 @@ use skipstone::table::{IndexOptions, Reason, Table};
 
 use crate::Place;
 
-fn segments(place: &Place) -> Vec<PathBuf> {
-    let names = place.names_in("logs.skipstone").into_iter().filter(|name| name.ends_with(".segment"));
-    names.map(|name| place.path("logs.skipstone").join(name)).collect()
-}
-
 #[test]
 fn new_and_changed_files_are_kept_until_a_refresh_reads_only_them() {
     let place = Place::with_index();
@@ -66,12 +61,13 @@ fn a_file_that_changes_while_it_is_indexed_stays_unindexed() {
 #[test]
 fn other_options_rebuild_and_only_our_own_files_are_deleted() {
     let place = Place::with_index();
-    let old = segments(&place);
+    let old = place.segments();
     for name in ["notes.txt", "abc.segment", ".skipstone-killed"] {
         fs::write(place.path("logs.skipstone").join(name), "").unwrap();
     }
     assert!(place.ok(&["index", "logs", "--columns", "name"]).starts_with("indexed name in 3 files in"));
-    assert_eq!(place.prune(&["logs", "id = 5"]).len(), 3);
+    let has_key_index = |column: &serde_json::Value| column["key_bytes"] != 0;
+    assert_eq!(place.json(&["inspect", "logs"]).iter().map(has_key_index).collect::<Vec<_>>(), [false, true]);
     assert!(!old[0].exists() && !place.path("logs.skipstone/.skipstone-killed").exists());
     assert_eq!(place.names_in("logs.skipstone").len(), 5);
 }
@@ -87,12 +83,12 @@ fn damage_keeps_every_file_until_index_repairs_it() {
         fs::write(path, bytes).unwrap();
     };
     let harms: [&dyn Fn(&Place); 6] = [
-        &|place| flip(&segments(place)[0]),
-        &|place| fs::write(&segments(place)[0], "").unwrap(),
-        &|place| fs::remove_file(&segments(place)[0]).unwrap(),
-        &|place| fs::copy(&segments(&other)[0], &segments(place)[0]).map(drop).unwrap(),
+        &|place| flip(&place.segments()[0]),
+        &|place| fs::write(&place.segments()[0], "").unwrap(),
+        &|place| fs::remove_file(&place.segments()[0]).unwrap(),
+        &|place| fs::copy(&other.segments()[0], &place.segments()[0]).map(drop).unwrap(),
         &|place| flip(&place.path("logs.skipstone/skipstone.manifest")),
-        &|place| fs::copy(&segments(place)[0], place.path("logs.skipstone/skipstone.manifest")).map(drop).unwrap(),
+        &|place| fs::copy(&place.segments()[0], place.path("logs.skipstone/skipstone.manifest")).map(drop).unwrap(),
     ];
     for harm in harms {
         let place = Place::with_index();
@@ -108,10 +104,10 @@ fn damage_keeps_every_file_until_index_repairs_it() {
 }
 
 #[test]
-fn a_damaged_manifest_has_lost_the_columns_and_says_so() {
+fn a_damaged_manifests_columns_are_recovered_from_the_segments() {
     let place = Place::with_index();
     fs::write(place.path("logs.skipstone/skipstone.manifest"), "").unwrap();
-    place.fails(&["index", "logs"], 1, "the index's manifest is damaged, so name the columns");
+    assert!(place.ok(&["index", "logs"]).starts_with("indexed id, name in 3 files"));
 }
 
 #[test]
@@ -120,8 +116,20 @@ fn a_broken_parquet_file_is_an_error_that_leaves_the_index_alone() {
     fs::write(place.path("logs/3.parquet"), "PAR1 and no more").unwrap();
     place.fails(&["index", "logs"], 1, "logs/3.parquet: the file is cut short");
     place.fails(&["prune", "logs", "id = 5"], 1, "logs/3.parquet: the file is cut short");
+    place.fails(&["find", "logs", "id = 5"], 1, "logs/3.parquet: the file is cut short");
+    place.fails(&["verify", "logs"], 1, "logs/3.parquet: the file is cut short");
     fs::remove_file(place.path("logs/3.parquet")).unwrap();
     assert_eq!(place.prune(&["logs", "id = 5"]), ["logs/0.parquet [0] match"]);
+}
+
+#[test]
+fn broken_pages_under_a_sound_footer_are_an_error_that_names_the_file() {
+    let place = Place::with_logs();
+    let mut bytes = fs::read(place.path("logs/1.parquet")).unwrap();
+    bytes[4..60].fill(0xff);
+    fs::write(place.path("logs/1.parquet"), bytes).unwrap();
+    place.fails(&["index", "logs", "--columns", "id"], 1, "logs/1.parquet: ");
+    place.fails(&["find", "logs", "id = 105"], 1, "logs/1.parquet: ");
 }
 
 #[test]

@@ -4,9 +4,14 @@ mod bloom;
 #[allow(dead_code)]
 #[path = "../support/files.rs"]
 mod files;
+mod find;
 mod folders;
 mod freshness;
+mod key_files;
+mod partitions;
+mod refresh;
 mod usage;
+mod verify;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -82,6 +87,17 @@ impl Place {
             format!("{} {} {}", kept["file"].as_str().unwrap(), kept["row_groups"], kept["reason"].as_str().unwrap())
         };
         self.json(&[&["prune"], arguments].concat()).into_iter().map(describe).collect()
+    }
+
+    /// The `id` of each row that `find` prints.
+    fn ids(&self, arguments: &[&str]) -> Vec<i64> {
+        self.json(&[&["find"], arguments].concat()).iter().map(|row| row["id"].as_i64().unwrap()).collect()
+    }
+
+    /// Those of the index of `logs`.
+    fn segments(&self) -> Vec<PathBuf> {
+        let names = self.names_in("logs.skipstone").into_iter().filter(|name| name.ends_with(".segment"));
+        names.map(|name| self.path("logs.skipstone").join(name)).collect()
     }
 
     fn names_in(&self, folder: &str) -> Vec<String> {

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import duckdb
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
@@ -76,7 +77,7 @@ def test_nycflights13(tmp_path: Path) -> None:
     with zipfile.ZipFile(str(archive)).open("flights.csv") as text:
         flights = pyarrow.csv.read_csv(text, convert_options=pyarrow.csv.ConvertOptions(strings_can_be_null=True))
     assert flights.num_rows == 336_776
-    flights = flights.append_column("hours", pa.compute.divide(flights["air_time"].cast(pa.float64()), 60.0))
+    flights = flights.append_column("hours", pc.divide(flights["air_time"].cast(pa.float64()), 60.0))
     folder = tmp_path / "flights"
     folder.mkdir()
     for number, first in enumerate(range(0, flights.num_rows, 65_536)):
