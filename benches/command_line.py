@@ -4,42 +4,13 @@ python benches/command_line.py WEBLOGS WEBLOGS_WITH_FILTERS LINEITEM.parquet
 """
 
 import argparse
-import os
 import shutil
-import subprocess
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
-import duckdb
+from commands import HEADING, connection, quoted, race, skipstone
 
-PROGRAM = Path(__file__).resolve().parents[1] / "target/release/skipstone"
-KEY_COLUMNS = ["client_ip", "trace_id", "user_id", "url"]
-
-connection = duckdb.connect(config={"threads": 2})
-
-
-def quoted(text: object) -> str:
-    return "'" + str(text).replace("'", "''") + "'"
-
-
-def skipstone(*arguments: object) -> None:
-    subprocess.run([PROGRAM, *map(str, arguments), "--threads", "2"], check=True, capture_output=True)
-
-
-def race(name: str, peer: str, arguments: list[object], sql: str, reset: Callable[[], None] = lambda: None) -> None:
-    """Our time includes starting the process, and DuckDB's does not."""
-    jobs: list[Callable[[], object]] = [lambda: skipstone(*arguments), lambda: connection.execute(sql).fetchall()]
-    best = [float("inf")] * 2
-    for _ in range(5):
-        for side, job in enumerate(jobs):
-            reset()
-            os.sync()
-            start = time.perf_counter()
-            job()
-            best[side] = min(best[side], time.perf_counter() - start)
-    print(f"| {name} | {best[0] * 1e3:,.1f} | {best[1] * 1e3:,.1f} | {peer} | {best[1] / best[0]:.1f}x |", flush=True)
+KEY_COLUMNS = "client_ip,trace_id,user_id,url"
 
 
 def time_adding(source: Path, column: str, scratch: Path) -> None:
@@ -56,19 +27,48 @@ def time_adding(source: Path, column: str, scratch: Path) -> None:
     race(name, "rewrites the file with a filter", arguments, rewrite, lambda: output.unlink(missing_ok=True))
 
 
-def main(weblogs: Path, with_filters: Path, lineitem: Path, scratch: Path) -> None:
-    print("| Job | Ours, ms | DuckDB, ms | What DuckDB does | Ratio |\n|---|--:|--:|---|--:|")
-    index, files = scratch / "index", quoted(weblogs / "*.parquet")
-    build: list[object] = ["index", weblogs, "--columns", ",".join(KEY_COLUMNS), "--index", index]
-    hashes = f"SELECT {', '.join(f'sum(hash({column}))' for column in KEY_COLUMNS)} FROM {files}"
-    race("`index`, four columns", "decodes and hashes them", build, hashes, lambda: shutil.rmtree(index, True))
+def time_building(name: str, data: Path, files: str, columns: str, index: Path) -> None:
+    build: list[object] = ["index", data, "--columns", columns, "--index", index]
+    hashes = f"SELECT sum(hash(COLUMNS(*))) FROM {files}"
+    race(f"`index`, {name}", "decodes and hashes all columns", build, hashes, lambda: shutil.rmtree(index, True))
     skipstone(*build)
 
+
+def time_finding(name: str, data: Path, files: str, predicate: str, index: Path, peer: str = "scans") -> None:
+    arguments: list[object] = ["find", data, predicate, "--json", "--index", index]
+    sql = f"FROM {files} WHERE {predicate}"
+    assert len(skipstone(*arguments).splitlines()) == len(connection.execute(sql).fetchall()) > 0
+    race(f"`find`, {name}", peer, arguments, sql)
+
+
+def time_lineitem(lineitem: Path, scratch: Path) -> None:
+    index, file, with_filters = scratch / "lineitem", quoted(lineitem), scratch / "filters.parquet"
+    time_building("lineitem", lineitem, file, "l_partkey,l_suppkey,l_comment", index)
+    skipstone("bloom", "add", lineitem, "--columns", "l_comment", "--output", with_filters)
+    [(comment,)] = connection.execute(
+        f"SELECT l_comment FROM {file} GROUP BY 1 HAVING count(*) = 1 ORDER BY hash(l_comment) LIMIT 1"
+    ).fetchall()
+    lookup = f"l_comment = {quoted(comment)}"
+    time_finding("one l_comment", lineitem, quoted(with_filters), lookup, index, "uses embedded filters")
+    time_finding("one l_comment", lineitem, file, lookup, index)
+    time_finding("one l_comment, no index", lineitem, file, lookup, scratch / "none")
+    time_finding("one l_partkey, no index", lineitem, file, "l_partkey = 123456", scratch / "none")
+
+
+def main(weblogs: Path, with_filters: Path, lineitem: Path, scratch: Path) -> None:
+    print(HEADING)
+    index, files = scratch / "index", quoted(weblogs / "*.parquet")
+    time_building("web logs", weblogs, files, KEY_COLUMNS, index)
     [(trace,)] = connection.execute(f"SELECT trace_id FROM {files} LIMIT 1 OFFSET 5000000").fetchall()
     lookup = f"trace_id = {quoted(trace)}"
+    time_finding("one trace_id", weblogs, quoted(with_filters / "*.parquet"), lookup, index, "uses embedded filters")
+    time_finding("one trace_id", weblogs, files, lookup, index)
+    time_finding("one trace_id, no index", weblogs, files, lookup, scratch / "none")
+    time_finding("a range, no index", weblogs, files, "latency_ms > 500 AND status = 500", scratch / "none")
     probe = f"FROM parquet_bloom_probe({quoted(with_filters / '*.parquet')}, 'trace_id', {quoted(trace)})"
     race("`prune`, one key, index", "probes embedded filters", ["prune", weblogs, lookup, "--index", index], probe)
     race("`prune`, one key, embedded filters", "probes embedded filters", ["prune", with_filters, lookup], probe)
+    time_lineitem(lineitem, scratch)
 
     time_adding(max(weblogs.iterdir(), key=lambda path: path.stat().st_size), "trace_id", scratch)
     for column in ["l_shipdate", "l_partkey", "l_comment"]:

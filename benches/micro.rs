@@ -98,7 +98,7 @@ fn segments(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("segment");
     for zones in [10, 1000, 100_000] {
         let (mut writer, mut random) = (SegmentWriter::new(zones).unwrap(), Random::new(1));
-        (0..zones).for_each(|zone| writer.add_keys("id", zone, &random.words(300)[..].into(), 0.0001).unwrap());
+        (0..zones).for_each(|zone| writer.add_keys("id", zone, &random.words(300)[..].into()).unwrap());
         let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
         writer.write(&path).unwrap();
         let (segment, predicate) = (Segment::open(&path).unwrap(), Predicate::equals("id", 7));

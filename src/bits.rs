@@ -194,3 +194,13 @@ impl Kernel for Select<'_> {
 pub(crate) fn select_all(selection: &mut [u32], len: usize) {
     selection.iter_mut().take(len).zip(0..=u32::MAX).for_each(|(entry, position)| *entry = position);
 }
+
+/// Clears each set bit whose position fails a test.
+pub(crate) fn retain<E>(bitmap: &mut [u8], mut keep: impl FnMut(usize) -> Result<bool, E>) -> Result<(), E> {
+    for (number, word) in bitmap.chunks_mut(8).enumerate() {
+        for bit in ones(word_at(word, 0)) {
+            word[bit / 8] &= !(u8::from(!keep(64 * number + bit)?) << (bit % 8));
+        }
+    }
+    Ok(())
+}

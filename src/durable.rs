@@ -7,7 +7,15 @@ use std::path::Path;
 use crate::Result;
 
 /// What the names of unfinished files start with. The dot hides them from listings of a table.
-pub(crate) const TEMPORARY_PREFIX: &str = ".skipstone-";
+const TEMPORARY_PREFIX: &str = ".skipstone-";
+const RANDOM_LETTERS: usize = 6;
+
+/// Whether a name is one that an unfinished file gets.
+#[cfg(feature = "parquet")]
+pub(crate) fn is_temporary(name: &str) -> bool {
+    name.strip_prefix(TEMPORARY_PREFIX)
+        .is_some_and(|rest| rest.len() == RANDOM_LETTERS && rest.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+}
 
 pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     write_with(path, |mut file| Ok(file.write_all(bytes)?))
@@ -17,7 +25,10 @@ pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 pub(crate) fn write_with(path: &Path, fill: impl FnOnce(&File) -> Result<()>) -> Result<()> {
     let folder = folder_of(path);
     // Made as any other file is, because the library's own temporary files are readable only by their owner.
-    let temporary = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(folder, |path| File::create_new(path))?;
+    let temporary = tempfile::Builder::new()
+        .prefix(TEMPORARY_PREFIX)
+        .rand_bytes(RANDOM_LETTERS)
+        .make_in(folder, |path| File::create_new(path))?;
     fill(temporary.as_file())?;
     temporary.as_file().sync_all()?;
     temporary.persist(path).map_err(|failure| failure.error)?;

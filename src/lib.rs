@@ -10,11 +10,11 @@ mod durable;
 mod envelope;
 mod error;
 mod memory;
-#[cfg(feature = "parquet")]
 mod parallel;
 mod simd;
 mod summary;
 mod thrift;
+mod varint;
 
 pub mod bloom;
 pub mod cuckoo;

@@ -2,6 +2,8 @@
 //!
 //! Fields stay as their raw bytes, so a Parquet footer keeps the ones that neither we nor any library know yet.
 
+use crate::varint;
+
 use std::borrow::Cow;
 
 const TRUE: u8 = 1;
@@ -128,15 +130,15 @@ fn skip(input: &mut &[u8], wire_type: u8, depth: usize) -> Option<()> {
     let len = match wire_type {
         _ if depth > MAX_DEPTH => return None,
         1..=3 => 1,
-        4..=6 => return read_varint(input).map(drop),
+        4..=6 => return varint::read(input).map(drop),
         7 => 8,
-        8 => read_varint(input)?.try_into().ok()?,
+        8 => varint::read(input)?.try_into().ok()?,
         9 | 10 => {
             let (count, item_type) = read_list_header(input)?;
             return (0..count).try_for_each(|_| skip(input, item_type, depth + 1));
         }
         11 => {
-            let count = read_varint(input)?;
+            let count = varint::read(input)?;
             let types = if count == 0 { 0 } else { *input.split_off_first()? };
             return (0..count).flat_map(|_| [types >> 4, types & 15]).try_for_each(|part| skip(input, part, depth + 1));
         }
@@ -149,33 +151,16 @@ fn skip(input: &mut &[u8], wire_type: u8, depth: usize) -> Option<()> {
 
 fn read_list_header(input: &mut &[u8]) -> Option<(usize, u8)> {
     let header = *input.split_off_first()?;
-    let count = if header >> 4 == 15 { read_varint(input)?.try_into().ok()? } else { usize::from(header >> 4) };
+    let count = if header >> 4 == 15 { varint::read(input)?.try_into().ok()? } else { usize::from(header >> 4) };
     Some((count, header & 15))
 }
 
-/// Seven bits a byte, lowest first.
-pub(crate) fn read_varint(input: &mut &[u8]) -> Option<u64> {
-    let mut value = 0;
-    for shift in (0..64).step_by(7) {
-        let byte = *input.split_off_first()?;
-        value |= u64::from(byte & 0x7f) << shift;
-        if byte < 0x80 {
-            return Some(value);
-        }
-    }
-    None
-}
-
 fn read_zigzag(input: &mut &[u8]) -> Option<i64> {
-    read_varint(input).map(|value| (value >> 1) as i64 ^ -((value & 1) as i64))
+    varint::read(input).map(|value| (value >> 1) as i64 ^ -((value & 1) as i64))
 }
 
 fn zigzag(value: i64) -> Vec<u8> {
-    let (mut rest, mut bytes) = ((value << 1 ^ value >> 63) as u64, Vec::new());
-    while rest >= 0x80 {
-        bytes.push(rest as u8 | 0x80);
-        rest >>= 7;
-    }
-    bytes.push(rest as u8);
+    let mut bytes = Vec::new();
+    varint::write(&mut bytes, (value << 1 ^ value >> 63) as u64);
     bytes
 }

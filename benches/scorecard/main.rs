@@ -18,6 +18,7 @@ mod race;
 mod random;
 mod report;
 mod shared;
+mod zones;
 
 use std::env;
 use std::process::{Command, ExitCode};
@@ -36,6 +37,7 @@ fn main() -> ExitCode {
     adaptive::run(&mut report);
     cuckoo::run(&mut report);
     order::run(&mut report);
+    zones::run(&mut report);
     report.print();
     ExitCode::SUCCESS
 }

@@ -2,8 +2,6 @@
 
 use std::ffi::c_void;
 
-use zerocopy::{FromBytes, Immutable, IntoBytes};
-
 use super::arguments::*;
 use super::bloom::read_layout;
 use super::{guard, guard_change, sks_bloom, sks_error, sks_keys, sks_status};
@@ -15,7 +13,7 @@ use crate::bloom::{AdaptiveBloom, AdaptiveOptions};
 pub struct sks_adaptive(AdaptiveBloom);
 
 /// Options for sks_adaptive_new.
-#[derive(Default, FromBytes, IntoBytes, Immutable)]
+#[derive(Default)]
 #[repr(C)]
 pub struct sks_adaptive_options {
     /// `sizeof(sks_adaptive_options)`.
@@ -31,12 +29,13 @@ pub struct sks_adaptive_options {
     pub max_bytes: u64,
 }
 
-impl Extensible for sks_adaptive_options {
+// SAFETY: it has no padding, and no field with invalid values.
+unsafe impl Extensible for sks_adaptive_options {
     const FIRST_SIZE: usize = size_of::<usize>() + 24;
 }
 
 /// What sks_adaptive_describe reports.
-#[derive(Default, FromBytes, IntoBytes, Immutable)]
+#[derive(Default)]
 #[repr(C)]
 pub struct sks_adaptive_info {
     /// The caller sets it to `sizeof(sks_adaptive_info)`.
@@ -50,7 +49,8 @@ pub struct sks_adaptive_info {
     pub poisoned: u32,
 }
 
-impl Extensible for sks_adaptive_info {
+// SAFETY: it has no padding, and no field with invalid values.
+unsafe impl Extensible for sks_adaptive_info {
     const FIRST_SIZE: usize = size_of::<usize>() + 16;
 }
 

@@ -8,8 +8,6 @@ use std::ffi::{CStr, OsStr, c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use zerocopy::{FromBytes, IntoBytes};
-
 use crate::error::ensure;
 use crate::{Error, Result};
 
@@ -68,6 +66,11 @@ pub(super) unsafe fn text<'a>(start: *const c_char, name: &str) -> Result<&'a st
     unsafe { c_string(start, name) }?.to_str().map_err(|_| Error::Invalid(format!("{name} is not UTF-8")))
 }
 
+pub(super) unsafe fn names(start: *const *const c_char, count: usize, name: &str) -> Result<Vec<String>> {
+    // SAFETY: the module's contract.
+    unsafe { slice(start, count, name)?.iter().map(|&item| text(item, name).map(String::from)).collect() }
+}
+
 pub(super) unsafe fn file_path<'a>(start: *const c_char, name: &str) -> Result<&'a Path> {
     // SAFETY: the module's contract.
     Ok(Path::new(OsStr::from_bytes(unsafe { c_string(start, name) }?.to_bytes())))
@@ -96,7 +99,11 @@ pub(super) unsafe fn destroy<T>(handle: *mut T) {
 }
 
 /// A struct that begins with `struct_size` and only ever gains fields.
-pub(super) trait Extensible: FromBytes + IntoBytes + zerocopy::Immutable {
+///
+/// # Safety
+///
+/// Its fields are numbers and raw pointers with no padding between them, so that any bytes are a value of it.
+pub(super) unsafe trait Extensible: Default {
     /// Its size in the first release that had it, which a `struct_size` of zero stands for.
     const FIRST_SIZE: usize;
 }
@@ -114,13 +121,14 @@ unsafe fn declared_size<T: Extensible>(pointer: *const T, name: &str) -> Result<
 
 /// Reads options of any version. Fields that the caller lacks are zero, and fields that we lack must be.
 pub(super) unsafe fn read_options<T: Extensible>(pointer: *const T) -> Result<T> {
-    let mut options = T::new_zeroed();
+    let mut options = T::default();
     if !pointer.is_null() {
         // SAFETY: the caller's struct is as large as it says.
         let given = unsafe { bytes(pointer.cast(), declared_size(pointer, "options")?, "options") }?;
         let (known, newer) = given.split_at(given.len().min(size_of::<T>()));
         ensure!(newer.iter().all(|&byte| byte == 0), Unsupported, "options has fields that this release lacks");
-        options.as_mut_bytes()[..known.len()].copy_from_slice(known);
+        // SAFETY: `known` is no longer than the options, of which any bytes are a value.
+        unsafe { std::ptr::copy_nonoverlapping(known.as_ptr(), (&raw mut options).cast(), known.len()) };
     }
     Ok(options)
 }
@@ -129,7 +137,11 @@ pub(super) unsafe fn read_options<T: Extensible>(pointer: *const T) -> Result<T>
 pub(super) unsafe fn write_report<T: Extensible>(pointer: *mut T, name: &str, report: &T) -> Result<()> {
     // SAFETY: the caller's struct is as large as it says.
     let given = unsafe { slice_mut(pointer.cast::<u8>(), declared_size(pointer, name)?, name) }?;
-    let fields = report.as_bytes().iter().copied().chain(std::iter::repeat(0));
+    // SAFETY: a report has no padding.
+    let fields = unsafe { bytes(std::ptr::from_ref(report).cast(), size_of::<T>(), name) }?
+        .iter()
+        .copied()
+        .chain(std::iter::repeat(0));
     given.iter_mut().zip(fields).skip(size_of::<usize>()).for_each(|(byte, field)| *byte = field);
     Ok(())
 }

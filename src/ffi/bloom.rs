@@ -1,7 +1,5 @@
 //! Bloom filters: making, batches and measures.
 
-use zerocopy::{FromBytes, Immutable, IntoBytes};
-
 use super::arguments::*;
 use super::keys::answer_maybe;
 use super::{SKS_OK, guard, guard_change, sks_error, sks_keys, sks_status};
@@ -25,7 +23,7 @@ enum Blocks {
 }
 
 /// Options for sks_bloom_new.
-#[derive(Default, FromBytes, IntoBytes, Immutable)]
+#[derive(Default)]
 #[repr(C)]
 pub struct sks_bloom_options {
     /// `sizeof(sks_bloom_options)`.
@@ -40,12 +38,13 @@ pub struct sks_bloom_options {
     pub block_count: u32,
 }
 
-impl Extensible for sks_bloom_options {
+// SAFETY: it has no padding, and no field with invalid values.
+unsafe impl Extensible for sks_bloom_options {
     const FIRST_SIZE: usize = size_of::<usize>() + 24;
 }
 
 /// What sks_bloom_describe reports.
-#[derive(Default, FromBytes, IntoBytes, Immutable)]
+#[derive(Default)]
 #[repr(C)]
 pub struct sks_bloom_info {
     /// The caller sets it to `sizeof(sks_bloom_info)`.
@@ -64,7 +63,8 @@ pub struct sks_bloom_info {
     pub false_rate: f64,
 }
 
-impl Extensible for sks_bloom_info {
+// SAFETY: it has no padding, and no field with invalid values.
+unsafe impl Extensible for sks_bloom_info {
     const FIRST_SIZE: usize = size_of::<usize>() + 40;
 }
 

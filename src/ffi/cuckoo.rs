@@ -1,7 +1,5 @@
 //! Cuckoo filters: making, batches and measures.
 
-use zerocopy::{FromBytes, Immutable, IntoBytes};
-
 use super::arguments::*;
 use super::keys::answer_maybe;
 use super::{SKS_OK, guard, sks_error, sks_keys, sks_status};
@@ -58,7 +56,7 @@ impl sks_cuckoo {
 }
 
 /// Options for sks_cuckoo_new. Where the layouts' defaults differ, RedisBloom's is in brackets.
-#[derive(Default, FromBytes, IntoBytes, Immutable)]
+#[derive(Default)]
 #[repr(C)]
 pub struct sks_cuckoo_options {
     /// `sizeof(sks_cuckoo_options)`.
@@ -82,12 +80,13 @@ pub struct sks_cuckoo_options {
     pub reserved: u32,
 }
 
-impl Extensible for sks_cuckoo_options {
+// SAFETY: it has no padding, and no field with invalid values.
+unsafe impl Extensible for sks_cuckoo_options {
     const FIRST_SIZE: usize = size_of::<usize>() + 40;
 }
 
 /// What sks_cuckoo_describe reports.
-#[derive(Default, FromBytes, IntoBytes, Immutable)]
+#[derive(Default)]
 #[repr(C)]
 pub struct sks_cuckoo_info {
     /// The caller sets it to `sizeof(sks_cuckoo_info)`.
@@ -118,7 +117,8 @@ pub struct sks_cuckoo_info {
     pub expansion: u32,
 }
 
-impl Extensible for sks_cuckoo_info {
+// SAFETY: it has no padding, and no field with invalid values.
+unsafe impl Extensible for sks_cuckoo_info {
     const FIRST_SIZE: usize = size_of::<usize>() + 72;
 }
 

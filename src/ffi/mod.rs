@@ -27,9 +27,14 @@ mod minmax_grouped;
 mod order;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod predicate;
 mod segment;
 mod segment_writer;
 mod status;
+#[cfg(feature = "parquet")]
+mod table;
+#[cfg(feature = "parquet")]
+mod table_query;
 
 use std::ffi::c_char;
 
@@ -50,9 +55,14 @@ pub use minmax_grouped::*;
 pub use order::*;
 #[cfg(feature = "parquet")]
 pub use parquet::*;
+pub use predicate::*;
 pub use segment::*;
 pub use segment_writer::*;
 pub use status::*;
+#[cfg(feature = "parquet")]
+pub use table::*;
+#[cfg(feature = "parquet")]
+pub use table_query::*;
 
 use crate::Backend;
 

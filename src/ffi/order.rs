@@ -1,7 +1,5 @@
 //! The options and the columns that the comparator, and min and max, have in common.
 
-use zerocopy::{FromBytes, Immutable, IntoBytes};
-
 use super::arguments::{Extensible, borrow, read_options};
 use super::{SKS_KEY_ARROW, sks_keys};
 use crate::Result;
@@ -22,7 +20,7 @@ const _: () = assert!(SKS_MAX_DEPTH == crate::order::MAX_DEPTH);
 
 /// How values are ordered. Lists compare item by item, the shorter prefix first, structs field by field, and strings
 /// as bytes. NaN equals itself and is greatest, and the two zeros are equal. Maps have equality only, by key.
-#[derive(Default, FromBytes, IntoBytes, Immutable)]
+#[derive(Default)]
 #[repr(C)]
 pub struct sks_order {
     /// `sizeof(sks_order)`.
@@ -37,7 +35,8 @@ pub struct sks_order {
     pub ignore_nans: u32,
 }
 
-impl Extensible for sks_order {
+// SAFETY: it has no padding, and no field with invalid values.
+unsafe impl Extensible for sks_order {
     const FIRST_SIZE: usize = size_of::<usize>() + 16;
 }
 

@@ -2,8 +2,6 @@
 
 use std::ffi::{CString, c_char};
 
-use zerocopy::{FromBytes, Immutable, IntoBytes};
-
 use super::arguments::*;
 use super::{SKS_OK, guard, sks_error, sks_keys, sks_status};
 use crate::Result;
@@ -44,7 +42,7 @@ pub struct sks_parquet_filter {
 }
 
 /// Options for sks_parquet_add_filters.
-#[derive(Default, FromBytes, IntoBytes, Immutable)]
+#[derive(Default)]
 #[repr(C)]
 pub struct sks_parquet_add_options {
     /// `sizeof(sks_parquet_add_options)`.
@@ -55,7 +53,8 @@ pub struct sks_parquet_add_options {
     pub threads: usize,
 }
 
-impl Extensible for sks_parquet_add_options {
+// SAFETY: it has no padding, and no field with invalid values.
+unsafe impl Extensible for sks_parquet_add_options {
     const FIRST_SIZE: usize = 2 * size_of::<usize>() + 8;
 }
 

@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_void};
 use super::arguments::*;
 use super::cuckoo::Handle;
 use super::keys::answer_maybe;
-use super::{SKS_OK, guard, sks_bloom, sks_cuckoo, sks_error, sks_keys, sks_status};
+use super::{SKS_OK, guard, sks_bloom, sks_cuckoo, sks_error, sks_keys, sks_predicate, sks_status};
 use crate::error::ensure;
 use crate::segment::Segment;
 
@@ -51,7 +51,7 @@ pub unsafe extern "C" fn sks_segment_zone_count(segment: *const sks_segment) -> 
 }
 
 /// Writes `(zone_count + 7) / 8` bytes: a bit per zone, lowest first, set if `column` may hold one of `keys` there.
-/// That is `=` for one key and IN for several; AND and OR the bitmaps to combine conditions. `zone_count` is the
+/// That is `=` for one key and IN for several, and the fastest way to ask. The name is exact, and `zone_count` is the
 /// segment's. On failure every bit is set, also for a column that has no summary.
 ///
 /// Ownership: everything is borrowed for the call. Threads: any.
@@ -66,13 +66,49 @@ pub unsafe extern "C" fn sks_segment_prune_keys(
 ) -> sks_status {
     // SAFETY: the header's contract.
     unsafe {
+        prune(segment, (keep_bits, zone_count), error, |segment, kept| {
+            sks_keys::with(keys, |keys| segment.prune_keys_into(text(column, "column")?, keys, kept))
+        })
+    }
+}
+
+/// As sks_segment_prune_keys, for the zones in which a predicate may be true. A column that has no summary keeps every
+/// zone.
+///
+/// Ownership: everything is borrowed for the call. Threads: any.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sks_segment_prune(
+    segment: *const sks_segment,
+    predicate: *const sks_predicate,
+    keep_bits: *mut u8,
+    zone_count: usize,
+    error: *mut sks_error,
+) -> sks_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        prune(segment, (keep_bits, zone_count), error, |segment, kept| {
+            segment.prune(&borrow(predicate, "predicate")?.tree).map(|zones| kept.copy_from_slice(zones.bitmap()))
+        })
+    }
+}
+
+/// # Safety
+///
+/// The pointers are NULL or valid, and `keep_bits` has room for `zone_count`.
+#[inline(always)]
+unsafe fn prune(
+    segment: *const sks_segment,
+    (keep_bits, zone_count): (*mut u8, usize),
+    error: *mut sks_error,
+    prune: impl FnOnce(&Segment, &mut [u8]) -> crate::Result<()>,
+) -> sks_status {
+    // SAFETY: the caller's promise.
+    unsafe {
         let status = guard(error, || {
-            let (segment, column) = (&borrow(segment, "segment")?.0, text(column, "column")?);
+            let segment = &borrow(segment, "segment")?.0;
             let zones = segment.zone_count();
             ensure!(zone_count == zones, Invalid, "zone_count is {zone_count}, and the segment has {zones}");
-            let kept = sks_keys::with(keys, |keys| segment.prune_keys(column, keys))?;
-            slice_mut(keep_bits, zones.div_ceil(8), "keep_bits")?.copy_from_slice(kept.bitmap());
-            Ok(())
+            prune(segment, slice_mut(keep_bits, zones.div_ceil(8), "keep_bits")?)
         });
         if status != SKS_OK && zone_count <= super::SKS_MAX_ZONES {
             answer_maybe(keep_bits, zone_count);

@@ -2,14 +2,19 @@
 
 use std::ffi::{c_char, c_void};
 
-use zerocopy::{FromBytes, Immutable, IntoBytes};
-
 use super::arguments::*;
 use super::cuckoo::reading;
-use super::{guard, guard_change, sks_bloom, sks_cuckoo, sks_error, sks_keys, sks_status};
-use crate::Result;
-use crate::bloom::check_false_rate;
-use crate::segment::{DEFAULT_FALSE_RATE, MAX_ZONES, SegmentWriter};
+use super::{ArrowArray, ArrowSchema, guard, guard_change, sks_bloom, sks_cuckoo, sks_error, sks_keys, sks_status};
+use crate::error::{InFile, check_room, fail};
+use crate::segment::{IndexKind, MAX_ZONES, SegmentWriter, SummaryOptions};
+use crate::{Result, durable};
+
+/// Whichever kind of key index is smaller.
+pub const SKS_INDEX_AUTO: u32 = 1;
+/// One Cuckoo Index for all the zones. A key that is there gets exactly its zones.
+pub const SKS_INDEX_CUCKOO: u32 = 2;
+/// A Bloom filter for each zone.
+pub const SKS_INDEX_BLOOM: u32 = 3;
 
 /// The most zones in one segment.
 pub const SKS_MAX_ZONES: usize = 268_435_456;
@@ -19,23 +24,71 @@ const _: () = assert!(SKS_MAX_ZONES == MAX_ZONES);
 /// UTF-8. Any failure to add poisons the writer, which can then write nothing.
 pub struct sks_segment_writer {
     writer: SegmentWriter,
-    false_rate: f64,
+    /// The segment, if it has been built since the last addition.
+    built: Option<Vec<u8>>,
+}
+
+impl sks_segment_writer {
+    fn built(&mut self) -> Result<&[u8]> {
+        let bytes = self.built.take().map_or_else(|| self.writer.to_bytes(), Ok)?;
+        Ok(self.built.insert(bytes))
+    }
 }
 
 /// Options for sks_segment_writer_new.
-#[derive(Default, FromBytes, IntoBytes, Immutable)]
+#[derive(Default)]
 #[repr(C)]
 pub struct sks_segment_options {
     /// `sizeof(sks_segment_options)`.
     pub struct_size: usize,
     /// How many zones there are. They are numbered from 0.
     pub zone_count: usize,
-    /// For sks_segment_writer_add_keys: the chance that a zone without the key is kept. Default 0.0001.
+    /// The chance that a zone without the key is kept. Default 0.0001.
     pub false_rate: f64,
+    /// For sks_segment_writer_add_batch: the names of the columns that get a key index. A struct, list or map stands
+    /// for all that is in it.
+    pub key_columns: *const *const c_char,
+    /// How many there are.
+    pub key_column_count: usize,
+    /// One of SKS_INDEX_*. Default SKS_INDEX_AUTO.
+    pub kind: u32,
+    /// A zone with at most this many distinct values in a column lists them. Default 100, and at most 10,000.
+    pub max_values: u32,
+    /// How many threads to start for building a Cuckoo Index. Default none.
+    pub threads: usize,
 }
 
-impl Extensible for sks_segment_options {
-    const FIRST_SIZE: usize = 2 * size_of::<usize>() + 8;
+// SAFETY: it has no padding, and no field with invalid values.
+unsafe impl Extensible for sks_segment_options {
+    const FIRST_SIZE: usize = 5 * size_of::<usize>() + 16;
+}
+
+/// Zero leaves it to the default.
+pub(super) fn read_kind(kind: u32) -> Result<Option<IndexKind>> {
+    Ok(match kind {
+        0 => None,
+        SKS_INDEX_AUTO => Some(IndexKind::Auto),
+        SKS_INDEX_CUCKOO => Some(IndexKind::Cuckoo),
+        SKS_INDEX_BLOOM => Some(IndexKind::Bloom),
+        unknown => fail!(Invalid, "unknown kind of index {unknown}"),
+    })
+}
+
+/// # Safety
+///
+/// Both pointers are NULL or valid.
+unsafe fn change(
+    writer: *mut sks_segment_writer,
+    error: *mut sks_error,
+    change: impl FnOnce(&mut SegmentWriter) -> Result<()>,
+) -> sks_status {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if let Some(handle) = writer.as_mut() {
+            handle.built = None;
+        }
+        guard_change((writer, "writer"), error, |handle| handle.writer.poison(), |handle| change(&mut handle.writer))
+    }
 }
 
 /// # Safety
@@ -45,17 +98,10 @@ unsafe fn add(
     writer: *mut sks_segment_writer,
     name: *const c_char,
     error: *mut sks_error,
-    add: impl FnOnce(&mut sks_segment_writer, &str) -> Result<()>,
+    add: impl FnOnce(&mut SegmentWriter, &str) -> Result<()>,
 ) -> sks_status {
     // SAFETY: the caller's promise.
-    unsafe {
-        guard_change(
-            (writer, "writer"),
-            error,
-            |handle| handle.writer.poison(),
-            |handle| add(handle, text(name, "the name")?),
-        )
-    }
+    unsafe { change(writer, error, |writer| add(writer, text(name, "the name")?)) }
 }
 
 /// Makes a writer. With NULL `options` it has no zones, and holds only stand-alone filters and notes.
@@ -67,17 +113,46 @@ pub unsafe extern "C" fn sks_segment_writer_new(
     out: *mut *mut sks_segment_writer,
     error: *mut sks_error,
 ) -> sks_status {
-    let make = |options: sks_segment_options| {
-        let false_rate = or_default(options.false_rate, DEFAULT_FALSE_RATE);
-        check_false_rate(false_rate)?;
-        Ok(sks_segment_writer { writer: SegmentWriter::new(options.zone_count)?, false_rate })
+    let make = |given: sks_segment_options| {
+        let defaults = SummaryOptions::default();
+        let options = SummaryOptions {
+            // SAFETY: the header's contract.
+            key_columns: unsafe { names(given.key_columns, given.key_column_count, "options.key_columns") }?,
+            kind: read_kind(given.kind)?.unwrap_or(defaults.kind),
+            false_rate: or_default(given.false_rate, defaults.false_rate),
+            max_values: or_default(given.max_values as usize, defaults.max_values),
+        };
+        Ok(sks_segment_writer {
+            writer: SegmentWriter::with_options(given.zone_count, options, given.threads)?,
+            built: None,
+        })
     };
     // SAFETY: the header's contract.
     unsafe { guard(error, || create(out, || make(read_options(options)?))) }
 }
 
-/// Summarises a column of one zone from all of its keys. For a zone that comes in batches, finish an sks_adaptive and
-/// use sks_segment_writer_add_filter.
+/// Summarises every column of some of a zone's rows, which are a struct array as for a record batch. Each column gets
+/// its bounds, counts and value set, and the key columns a key index. Unions and intervals get no summary. A zone's
+/// batches come one after another, with the same schema.
+///
+/// Ownership: everything is borrowed for the call. Threads: needs `writer` to itself.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sks_segment_writer_add_batch(
+    writer: *mut sks_segment_writer,
+    zone: usize,
+    schema: *const ArrowSchema,
+    array: *const ArrowArray,
+    error: *mut sks_error,
+) -> sks_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        change(writer, error, |writer| {
+            writer.add_batch(zone, &borrow(array, "array")?.record_batch(borrow(schema, "schema")?)?)
+        })
+    }
+}
+
+/// Summarises one column of a zone from all of its keys, and gives it a key index.
 ///
 /// Ownership: everything is borrowed for the call. Threads: needs `writer` to itself.
 #[unsafe(no_mangle)]
@@ -90,9 +165,7 @@ pub unsafe extern "C" fn sks_segment_writer_add_keys(
 ) -> sks_status {
     // SAFETY: the header's contract.
     unsafe {
-        add(writer, column, error, |handle, column| {
-            sks_keys::with(keys, |keys| handle.writer.add_keys(column, zone, keys, handle.false_rate))
-        })
+        add(writer, column, error, |writer, column| sks_keys::with(keys, |keys| writer.add_keys(column, zone, keys)))
     }
 }
 
@@ -109,9 +182,7 @@ pub unsafe extern "C" fn sks_segment_writer_add_filter(
 ) -> sks_status {
     // SAFETY: the header's contract.
     unsafe {
-        add(writer, column, error, |handle, column| {
-            handle.writer.add_filter(column, zone, borrow(bloom, "bloom")?.view())
-        })
+        add(writer, column, error, |writer, column| writer.add_filter(column, zone, borrow(bloom, "bloom")?.view()))
     }
 }
 
@@ -126,7 +197,7 @@ pub unsafe extern "C" fn sks_segment_writer_add_bloom(
     error: *mut sks_error,
 ) -> sks_status {
     // SAFETY: the header's contract.
-    unsafe { add(writer, name, error, |handle, name| handle.writer.add_bloom(name, borrow(bloom, "bloom")?.view())) }
+    unsafe { add(writer, name, error, |writer, name| writer.add_bloom(name, borrow(bloom, "bloom")?.view())) }
 }
 
 /// Stores a cuckoo filter under a name.
@@ -145,7 +216,7 @@ pub unsafe extern "C" fn sks_segment_writer_add_cuckoo(
             writer,
             name,
             error,
-            |handle, name| reading!(borrow(cuckoo, "cuckoo")?, filter => handle.writer.add_cuckoo(name, filter)),
+            |writer, name| reading!(borrow(cuckoo, "cuckoo")?, filter => writer.add_cuckoo(name, filter)),
         )
     }
 }
@@ -162,45 +233,56 @@ pub unsafe extern "C" fn sks_segment_writer_add_note(
     error: *mut sks_error,
 ) -> sks_status {
     // SAFETY: the header's contract.
-    unsafe { add(writer, name, error, |handle, name| handle.writer.add_note(name, bytes(data, size, "data")?)) }
+    unsafe { add(writer, name, error, |writer, name| writer.add_note(name, bytes(data, size, "data")?)) }
 }
 
 /// Writes the segment under a temporary name, syncs it, renames it to `path` and syncs the folder. A crash leaves what
 /// was there before, or the whole segment.
 ///
-/// Ownership: everything is borrowed for the call. Threads: any, while none changes `writer`.
+/// Ownership: everything is borrowed for the call. Threads: needs `writer` to itself.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sks_segment_writer_write(
-    writer: *const sks_segment_writer,
+    writer: *mut sks_segment_writer,
     path: *const c_char,
     error: *mut sks_error,
 ) -> sks_status {
     // SAFETY: the header's contract.
-    unsafe { guard(error, || borrow(writer, "writer")?.writer.write(file_path(path, "path")?)) }
+    unsafe {
+        guard(error, || {
+            let path = file_path(path, "path")?;
+            durable::write(path, borrow_mut(writer, "writer")?.built()?).in_file(path)
+        })
+    }
 }
 
-/// How many bytes sks_segment_writer_serialize writes, or 0 for NULL.
+/// Builds the segment, and tells how many bytes sks_segment_writer_serialize writes. It is 0 if that would fail.
 ///
-/// Ownership: `writer` is borrowed for the call. Threads: any, while none changes `writer`.
+/// Ownership: `writer` is borrowed for the call. Threads: needs `writer` to itself.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn sks_segment_writer_serialized_size(writer: *const sks_segment_writer) -> usize {
+pub unsafe extern "C" fn sks_segment_writer_serialized_size(writer: *mut sks_segment_writer) -> usize {
+    let mut size = 0;
     // SAFETY: the header's contract.
-    unsafe { writer.as_ref() }.map_or(0, |handle| handle.writer.byte_size())
+    unsafe { guard(std::ptr::null_mut(), || borrow_mut(writer, "writer")?.built().map(|bytes| size = bytes.len())) };
+    size
 }
 
 /// Writes the segment to the front of `buffer`, for a host that stores it in its own way.
 ///
-/// Ownership: everything is borrowed for the call. Threads: any, while none changes `writer`.
+/// Ownership: everything is borrowed for the call. Threads: needs `writer` to itself.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sks_segment_writer_serialize(
-    writer: *const sks_segment_writer,
+    writer: *mut sks_segment_writer,
     buffer: *mut c_void,
     capacity: usize,
     error: *mut sks_error,
 ) -> sks_status {
     // SAFETY: the header's contract.
     unsafe {
-        guard(error, || borrow(writer, "writer")?.writer.write_into(slice_mut(buffer.cast(), capacity, "buffer")?))
+        guard(error, || {
+            let bytes = borrow_mut(writer, "writer")?.built()?;
+            check_room("segment", bytes.len(), capacity)?;
+            slice_mut(buffer.cast(), bytes.len(), "buffer").map(|buffer| buffer.copy_from_slice(bytes))
+        })
     }
 }
 

@@ -31,32 +31,22 @@ impl<'a> Keys<'a> {
         if self.dictionary.and_then(|dictionary| dictionary.value_validity).is_some_and(|validity| !validity.get(row)) {
             return Ok(None);
         }
-        self.values.get(row).ok_or_else(outside).map(Some)
+        Ok(Some(self.values.encoding().decode(self.stored(key).ok_or_else(outside)?)))
     }
-}
 
-impl<'a> Values<'a> {
-    fn get(&self, row: usize) -> Option<Scalar<'a>> {
-        let between = |bytes: &'a [u8], [start, end]: [i64; 2]| bytes.get(start.try_into().ok()?..end.try_into().ok()?);
-        let string = match *self {
-            Self::Packed { encoding, width, bytes } => return Some(encoding.decode(&bytes[row * width..][..width])),
-            Self::Booleans(bits) => return Some(Scalar::Integer(i32::from(bits.get(row)).into())),
-            Self::Offsets32 { offsets, bytes } => {
-                between(bytes, [row, row + 1].map(|at| i32::from_le_bytes(offsets[at]).into()))
-            }
-            Self::Offsets64 { offsets, bytes } => {
-                between(bytes, [row, row + 1].map(|at| i64::from_le_bytes(offsets[at])))
-            }
-            Self::Views { views, buffers } => buffers.resolve(&views[row]),
-            Self::DuckDb(strings) => strings[row].bytes(),
-            Self::Slices(strings) => Some(strings[row]),
-        };
-        string.map(Scalar::Bytes)
+    /// The bytes of a key that is not null, unless they lie out of range. Equal bytes mean equal keys.
+    #[inline]
+    pub(crate) fn stored(&self, key: usize) -> Option<&'a [u8]> {
+        let row = self.dictionary.as_ref().map_or(Some(key), |dictionary| dictionary.value_of(key))?;
+        match self.values {
+            Values::Booleans(bits) => Some(if bits.get(row) { &[1] } else { &[0] }),
+            _ => self.values.string(row),
+        }
     }
 }
 
 impl Encoding {
-    fn decode(self, bytes: &[u8]) -> Scalar<'_> {
+    pub(crate) fn decode(self, bytes: &[u8]) -> Scalar<'_> {
         let widened = |signed: bool| {
             let mut wide = [if signed && bytes[bytes.len() - 1] >= 0x80 { u8::MAX } else { 0 }; 32];
             wide[..bytes.len()].copy_from_slice(bytes);
@@ -69,7 +59,8 @@ impl Encoding {
             Self::Float { width: 2 } => Scalar::Float(f16::from_bits(word() as u16).into()),
             Self::Float { width: 4 } => Scalar::Float(f32::from_bits(word() as u32).into()),
             Self::Float { .. } => Scalar::Float(f64::from_bits(word())),
-            Self::Bytes | Self::Boolean => Scalar::Bytes(bytes),
+            Self::Boolean => Scalar::Integer(widened(false)),
+            Self::Bytes => Scalar::Bytes(bytes),
         }
     }
 }

@@ -7,7 +7,7 @@ use super::{Domain, Hashing, INLINE_BYTES};
 use crate::bits::Bits;
 
 /// How one value is stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Encoding {
     Hash,
     Boolean,

@@ -29,7 +29,7 @@ const ENCRYPTION_ALGORITHM: i16 = 8;
 pub struct ParquetFile {
     pub(super) path: PathBuf,
     pub(super) source: Source,
-    pub(super) metadata: ParquetMetaData,
+    pub(super) metadata: Arc<ParquetMetaData>,
     pub(super) footer: std::ops::Range<u64>,
     leaves: Vec<Leaf>,
 }
@@ -42,7 +42,13 @@ impl ParquetFile {
 
     /// Opens a file that lies anywhere. `path` names it in messages.
     pub fn from_reader(path: impl AsRef<Path>, reader: Arc<dyn ReadAt>) -> Result<Self> {
-        let path = path.as_ref();
+        Self::read(path.as_ref(), reader, false)
+    }
+
+    /// Without its statistics, a footer is read faster.
+    pub(crate) fn read(path: &Path, reader: Arc<dyn ReadAt>, has_statistics: bool) -> Result<Self> {
+        let statistics =
+            if has_statistics { ParquetStatisticsPolicy::KeepAll } else { ParquetStatisticsPolicy::SkipAll };
         decoding(path, || {
             let source = Source::new(reader)?;
             let (start, bytes) = read_footer(&source)?;
@@ -51,9 +57,9 @@ impl ParquetFile {
             ensure!(!encrypted, Unsupported, "the file is encrypted");
             let options = ParquetMetaDataOptions::new()
                 .with_encoding_stats_as_mask(true)
-                .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll)
+                .with_column_stats_policy(statistics)
                 .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
-            let metadata = ParquetMetaDataReader::decode_metadata_with_options(&bytes, Some(&options))?;
+            let metadata = Arc::new(ParquetMetaDataReader::decode_metadata_with_options(&bytes, Some(&options))?);
             let mut chunks = metadata.row_groups().iter().flat_map(|group| group.columns());
             ensure!(chunks.all(|chunk| chunk.file_path().is_none()), Unsupported, "its columns are in other files");
             let leaves = Leaf::all(metadata.file_metadata().schema_descr());
@@ -94,6 +100,11 @@ impl ParquetFile {
         Err(error).in_file(&self.path)
     }
 
+    /// Whether any row group has a Bloom filter for the leaf.
+    pub(crate) fn has_filters(&self, leaf: &Leaf) -> bool {
+        (0..self.row_group_count()).any(|row_group| self.chunk(row_group, leaf).bloom_filter_offset().is_some())
+    }
+
     pub(super) fn chunk(&self, row_group: usize, leaf: &Leaf) -> &ColumnChunkMetaData {
         self.metadata.row_group(row_group).column(leaf.position())
     }
@@ -121,7 +132,7 @@ fn read_footer(source: &Source) -> Result<(u64, Vec<u8>)> {
 }
 
 /// Runs the parquet crate, which panics on some damage, and names the file in any failure.
-pub(super) fn decoding<T>(path: &Path, decode: impl FnOnce() -> Result<T>) -> Result<T> {
+pub(crate) fn decoding<T>(path: &Path, decode: impl FnOnce() -> Result<T>) -> Result<T> {
     let caught = catch_unwind(AssertUnwindSafe(decode));
     caught.unwrap_or_else(|panic| fail!(Damaged, "the file is damaged: {}", panic_message(&*panic))).in_file(path)
 }

@@ -1,16 +1,20 @@
-//! Parquet files: their columns' keys, and the Bloom filters inside them.
+//! Parquet files: their rows, their columns' keys, and the statistics and Bloom filters inside them.
 
 mod add;
+mod decode;
 mod embedded;
 mod file;
 mod leaf;
 mod pages;
 mod probe;
 mod source;
+mod statistics;
 
 pub use add::{AddOptions, Added, add_filters};
+pub(crate) use decode::Decoder;
 pub use embedded::FilterInfo;
 pub use file::ParquetFile;
+pub(crate) use file::decoding;
 pub use leaf::Leaf;
 pub(crate) use probe::Lookup;
 pub use probe::Verdict;

@@ -18,8 +18,7 @@ use super::{Leaf, ParquetFile};
 use crate::bits::{Bits, low_bits};
 use crate::bloom::{AdaptiveBloom, AdaptiveOptions};
 use crate::error::ensure;
-use crate::thrift::read_varint;
-use crate::{Error, Result, memory};
+use crate::{Error, Result, memory, varint};
 
 /// Values that are handed on at a time.
 const STEP: usize = 4096;
@@ -178,7 +177,7 @@ fn for_each_run(
 ) -> Option<()> {
     let (width, mask) = (bit_width as usize, low_bits(bit_width as usize));
     while count > 0 {
-        let header = usize::try_from(read_varint(&mut bytes)?).ok()?;
+        let header = usize::try_from(varint::read(&mut bytes)?).ok()?;
         let is_packed = header % 2 == 1;
         let len = if is_packed { (header / 2).saturating_mul(8) } else { header / 2 }.min(count);
         let packed = Bits::new(bytes, 0);

@@ -2,15 +2,17 @@
 
 use std::fmt;
 
+use arrow_schema::DataType;
+
 use super::Literal;
 use crate::error::fail;
-use crate::keys::{Domain, KeyClass, Unit};
+use crate::keys::{Domain, Encoding, KeyClass, Unit, number_layout};
 use crate::{Error, Result};
 
 /// As much of a column's type as decides which key a literal stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ColumnType {
-    /// Ready hashes, which no literal fits.
+    /// Ready hashes, or values that cannot be keys. No literal is judged against them.
     Hashes,
     /// Keys 0 and 1.
     Boolean,
@@ -28,6 +30,12 @@ pub enum ColumnType {
     Uuid,
     /// Parquet's INT96 timestamps. Their keys are microseconds, since engines disagree on the last three digits.
     Int96,
+    /// A list, whose items are a column of their own.
+    List,
+    /// A map, whose keys and values are columns of their own.
+    Map,
+    /// A struct, whose fields are columns of their own.
+    Struct,
 }
 
 impl ColumnType {
@@ -42,10 +50,35 @@ impl ColumnType {
         }
     }
 
+    /// Sixteen fixed bytes are taken to be UUIDs, which is how they are usually stored.
+    pub(crate) fn of_arrow(data_type: &DataType) -> Self {
+        use DataType::*;
+
+        match (data_type, number_layout(data_type)) {
+            (_, Ok((Encoding::Float { width }, ..))) => Self::Float(Some(width)),
+            (_, Ok((.., unit))) => Self::Integer(if unit == Unit::Decimal(0) { Unit::Plain } else { unit }),
+            (Boolean, _) => Self::Boolean,
+            (Utf8 | LargeUtf8 | Utf8View, _) => Self::Bytes,
+            (FixedSizeBinary(16), _) => Self::Uuid,
+            (Binary | LargeBinary | BinaryView | FixedSizeBinary(_), _) => Self::Binary,
+            (List(_) | LargeList(_) | ListView(_) | LargeListView(_) | FixedSizeList(..), _) => Self::List,
+            (Map(..), _) => Self::Map,
+            (Struct(_), _) => Self::Struct,
+            (Dictionary(_, values), _) => Self::of_arrow(values),
+            (RunEndEncoded(_, values), _) => Self::of_arrow(values.data_type()),
+            _ => Self::Hashes,
+        }
+    }
+
+    /// Whether it is a list, map or struct.
+    pub fn is_nested(self) -> bool {
+        matches!(self, Self::List | Self::Map | Self::Struct)
+    }
+
     /// The class of the column's keys under native hashing.
     pub fn class(self) -> Option<KeyClass> {
         let (domain, unit) = match self {
-            Self::Hashes => return None,
+            Self::Hashes | Self::List | Self::Map | Self::Struct => return None,
             Self::Boolean => (Domain::Integer, Unit::Plain),
             Self::Integer(unit) => (Domain::Integer, unit),
             Self::Int96 => (Domain::Integer, Unit::Timestamp(6)),
@@ -68,9 +101,9 @@ impl ColumnType {
     pub(crate) fn code(self) -> [u8; 4] {
         let [domain, unit, scale] = KeyClass::encode(self.class());
         let variant = match self {
-            Self::Boolean | Self::Uuid | Self::Int96 => 1,
-            Self::Binary => 2,
-            Self::Opaque => 3,
+            Self::Boolean | Self::Uuid | Self::Int96 | Self::List => 1,
+            Self::Binary | Self::Map => 2,
+            Self::Opaque | Self::Struct => 3,
             Self::Float(width) => width.unwrap_or(0),
             _ => 0,
         };
@@ -80,7 +113,7 @@ impl ColumnType {
     pub(crate) fn from_code(code: [u8; 4]) -> Option<Self> {
         let plain = KeyClass::decode([code[0], code[1], code[2]]).and_then(Self::of_class).ok()?;
         let floats = [2, 4, 8].map(|width| Self::Float(Some(width)));
-        [plain, Self::Boolean, Self::Binary, Self::Opaque, Self::Uuid, Self::Int96]
+        [plain, Self::Boolean, Self::Binary, Self::Opaque, Self::Uuid, Self::Int96, Self::List, Self::Map, Self::Struct]
             .into_iter()
             .chain(floats)
             .find(|known| known.code() == code)
@@ -90,7 +123,7 @@ impl ColumnType {
 impl fmt::Display for ColumnType {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Hashes => formatter.write_str("hash"),
+            Self::Hashes => formatter.write_str("untyped"),
             Self::Boolean => formatter.write_str("boolean"),
             Self::Integer(unit) => unit.fmt(formatter),
             Self::Float(None) => formatter.write_str("float"),
@@ -100,6 +133,9 @@ impl fmt::Display for ColumnType {
             Self::Opaque => formatter.write_str("other"),
             Self::Uuid => formatter.write_str("uuid"),
             Self::Int96 => formatter.write_str("timestamp"),
+            Self::List => formatter.write_str("list"),
+            Self::Map => formatter.write_str("map"),
+            Self::Struct => formatter.write_str("struct"),
         }
     }
 }
@@ -120,7 +156,9 @@ pub fn find_column<'a>(wanted: &str, names: impl Iterator<Item = &'a str> + Clon
 
 /// Whether `path` is the column `name`, or lies inside it, in any letter case.
 pub fn is_within(path: &str, name: &str) -> bool {
-    path.to_lowercase().strip_prefix(&name.to_lowercase()).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    path.to_lowercase()
+        .strip_prefix(&name.to_lowercase())
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
 }
 
 /// The error for a column that is not among `names`. It suggests the nearest.

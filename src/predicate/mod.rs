@@ -1,37 +1,57 @@
-//! What a query asks for, and which zones may hold it.
+//! What a query asks for, and which zones and rows may hold it.
 
 mod binary;
 mod column;
+mod fitted;
+mod like;
 mod literal;
 mod moment;
 mod number;
 #[cfg(feature = "parquet")]
 mod parser;
+mod query;
+mod reading;
+#[cfg(feature = "parquet")]
+mod rows;
+mod schema;
+mod value;
 mod zones;
 
+use std::ops::Not;
+
 pub use column::{ColumnType, find_column, is_within, unknown_column};
-pub use literal::{Literal, Value};
+pub(crate) use fitted::{Bounds, Fitted, ValueSet};
+pub use like::Pattern;
+pub use literal::Literal;
 #[cfg(feature = "parquet")]
-pub(crate) use moment::NANOS_A_DAY;
+pub(crate) use moment::{NANOS_A_DAY, parse_timestamp};
+pub(crate) use query::{Condition, Query};
+pub(crate) use schema::{Nameable, nameable_columns, parts_of};
+pub use value::Value;
 pub use zones::ZoneSet;
 
-use crate::Result;
+pub use crate::order::Comparison;
 
-/// A condition on rows.
+/// The most levels of AND, OR and NOT within one another.
+pub const MAX_NESTING: usize = 256;
+
+/// A condition on rows, in SQL's three-valued logic. `!` negates one.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Predicate {
-    /// The column equals one of the values.
-    In {
-        /// The column's name. A struct's field is `struct.field`.
+    /// A test of one column.
+    Test {
+        /// The column's name, in any letter case if that is unambiguous. A struct's field is `struct.field`.
         column: String,
-        /// What it may equal.
-        values: Vec<Literal>,
+        /// What is asked of it.
+        test: Test,
     },
-    /// All of these hold.
+    /// All of these hold. With none it is TRUE.
     And(Vec<Predicate>),
-    /// One of these holds.
+    /// One of these holds. With none it is FALSE.
     Or(Vec<Predicate>),
-    /// A condition that proves nothing, and so keeps every zone.
+    /// This is false. It is not enough for it to be null.
+    Not(Box<Predicate>),
+    /// A condition that may be true, false or null, and so keeps every zone, also under NOT.
     Unknown {
         /// The condition, for messages.
         text: String,
@@ -40,35 +60,81 @@ pub enum Predicate {
     },
 }
 
-impl Predicate {
-    /// `column = value`.
-    pub fn equals(column: impl Into<String>, value: impl Into<Literal>) -> Self {
-        Self::In { column: column.into(), values: vec![value.into()] }
-    }
+/// What is asked of a column.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Test {
+    /// It compares so with the value.
+    Compare(Comparison, Literal),
+    /// It equals one of the values.
+    In(Vec<Literal>),
+    /// It is null.
+    IsNull,
+    /// It is a string that matches the pattern.
+    Like(Pattern),
+    /// It is a list or map, and one of these parts equals the value.
+    Contains(Part, Literal),
+}
 
-    /// The conditions that AND and OR combine, in order.
-    pub fn leaves(&self) -> Vec<&Self> {
+/// The parts of a list or map.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    /// A list's items.
+    Items,
+    /// A map's keys.
+    Keys,
+    /// A map's values.
+    Values,
+}
+
+impl Part {
+    /// What follows a column's name in the name of these parts' summary.
+    pub fn suffix(self) -> &'static str {
         match self {
-            Self::And(parts) | Self::Or(parts) => parts.iter().flat_map(Self::leaves).collect(),
-            leaf => vec![leaf],
+            Self::Items => "[]",
+            Self::Keys => "[keys]",
+            Self::Values => "[values]",
         }
     }
 
-    /// The zones that may hold a matching row, given those that may hold one of some values in a column.
-    pub fn zones(
-        &self,
-        zone_count: usize,
-        may_hold: &mut impl FnMut(&str, &[Literal]) -> Result<ZoneSet>,
-    ) -> Result<ZoneSet> {
+    /// The column that a summary's name is about.
+    #[cfg(feature = "parquet")]
+    pub(crate) fn strip(name: &str) -> &str {
+        [Self::Items, Self::Keys, Self::Values].iter().find_map(|part| name.strip_suffix(part.suffix())).unwrap_or(name)
+    }
+}
+
+impl Predicate {
+    /// A test of one column.
+    pub fn test(column: impl Into<String>, test: Test) -> Self {
+        Self::Test { column: column.into(), test }
+    }
+
+    /// `column = value`.
+    pub fn equals(column: impl Into<String>, value: impl Into<Literal>) -> Self {
+        Self::compare(column, Comparison::Equal, value)
+    }
+
+    /// `column < value`, and the like.
+    pub fn compare(column: impl Into<String>, comparison: Comparison, value: impl Into<Literal>) -> Self {
+        Self::test(column, Test::Compare(comparison, value.into()))
+    }
+
+    /// `column BETWEEN low AND high`.
+    pub fn between(column: &str, low: impl Into<Literal>, high: impl Into<Literal>) -> Self {
+        Self::And(vec![
+            Self::compare(column, Comparison::GreaterOrEqual, low),
+            Self::compare(column, Comparison::LessOrEqual, high),
+        ])
+    }
+}
+
+impl Not for Predicate {
+    type Output = Self;
+
+    fn not(self) -> Self {
         match self {
-            Self::In { column, values } => may_hold(column, values),
-            Self::And(parts) => parts
-                .iter()
-                .try_fold(ZoneSet::all(zone_count), |kept, part| Ok(kept & &part.zones(zone_count, may_hold)?)),
-            Self::Or(parts) => parts
-                .iter()
-                .try_fold(ZoneSet::none(zone_count), |kept, part| Ok(kept | &part.zones(zone_count, may_hold)?)),
-            Self::Unknown { .. } => Ok(ZoneSet::all(zone_count)),
+            Self::Not(inner) => *inner,
+            other => Self::Not(Box::new(other)),
         }
     }
 }

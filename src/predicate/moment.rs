@@ -8,7 +8,7 @@ pub(crate) const NANOS_A_DAY: i128 = 86_400 * NANOS_A_SECOND;
 /// `2026-01-31`, then optionally a space or `T`, a time, and a zone. No zone means UTC.
 ///
 /// It gives the moment in UTC, and then as written: comparing with a column that has no zone, engines ignore the zone.
-pub(super) fn parse_timestamp(text: &str) -> Option<[i128; 2]> {
+pub(crate) fn parse_timestamp(text: &str) -> Option<[i128; 2]> {
     let (date, rest) = text.split_once([' ', 'T', 't']).unwrap_or((text, "00:00"));
     // A short year would let 01-02-03 through, which people mean in three ways.
     date.find('-').filter(|&year_digits| year_digits >= 4)?;
@@ -30,8 +30,7 @@ pub(super) fn parse_time(text: &str) -> Option<i128> {
     Some(i128::from(time.num_seconds_from_midnight()) * NANOS_A_SECOND + i128::from(time.nanosecond()))
 }
 
-/// A moment in units of `nanos_a_unit`. If it is not a whole number of them, engines cut it short or round it.
-pub(super) fn in_units(nanos: i128, nanos_a_unit: i128) -> impl Iterator<Item = i128> {
-    let below = nanos.div_euclid(nanos_a_unit);
-    below..=below + i128::from(nanos % nanos_a_unit != 0)
+/// How long a unit with this many digits after the second is.
+pub(super) fn nanos_in_unit(digits: u8) -> Option<i128> {
+    9_u32.checked_sub(digits.into()).map(|missing| 10_i128.pow(missing))
 }

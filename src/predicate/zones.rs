@@ -24,6 +24,35 @@ impl ZoneSet {
         all
     }
 
+    /// The zones below `zone_count` that pass a test.
+    pub fn from_fn(zone_count: usize, mut has: impl FnMut(usize) -> bool) -> Self {
+        let mut set = Self::none(zone_count);
+        (0..zone_count).for_each(|zone| set.bitmap[zone / 8] |= u8::from(has(zone)) << (zone % 8));
+        set
+    }
+
+    /// Every zone, or none.
+    pub fn all_if(condition: bool, zone_count: usize) -> Self {
+        if condition { Self::all(zone_count) } else { Self::none(zone_count) }
+    }
+
+    /// The first `count` bits of a bitmap.
+    #[cfg(feature = "parquet")]
+    pub(crate) fn from_bitmap(bitmap: &[u8], count: usize) -> Self {
+        let mut bitmap = bitmap[..count.div_ceil(8)].to_vec();
+        bits::clear_padding(&mut bitmap, count);
+        Self { bitmap }
+    }
+
+    /// Whether the set has no zone.
+    pub fn is_empty(&self) -> bool {
+        self.bitmap.iter().all(|&byte| byte == 0)
+    }
+
+    pub(crate) fn bitmap_mut(&mut self) -> &mut [u8] {
+        &mut self.bitmap
+    }
+
     /// Whether the set has `zone`.
     pub fn contains(&self, zone: usize) -> bool {
         self.bitmap.get(zone / 8).is_some_and(|byte| byte >> (zone % 8) & 1 != 0)

@@ -54,6 +54,10 @@ pub(super) enum Kind {
     Note = 3,
     /// A serialised cuckoo filter.
     Cuckoo = 4,
+    /// A column's bounds and value set in each zone. The tag is the column's type.
+    Bounds = 5,
+    /// A column's Cuckoo Index. The tag is the column's type.
+    CuckooIndex = 6,
 }
 
 /// The directory is in order of kind, name and tag, with none twice.

@@ -7,24 +7,25 @@
 //! use skipstone::segment::{Segment, SegmentWriter};
 //!
 //! let mut writer = SegmentWriter::new(2)?;
-//! writer.add_keys("id", 0, &[10, 11][..].into(), 0.0001)?;
-//! writer.add_keys("id", 1, &[20, 21][..].into(), 0.0001)?;
+//! writer.add_keys("id", 0, &[10, 11][..].into())?;
+//! writer.add_keys("id", 1, &[20, 21][..].into())?;
 //!
 //! let segment = Segment::from_bytes(writer.to_bytes()?)?;
 //! assert_eq!(segment.prune(&Predicate::equals("id", 21))?.iter().collect::<Vec<_>>(), [1]);
 //! # Ok::<(), skipstone::Error>(())
 //! ```
 
+mod assemble;
+mod columns;
 mod format;
 mod payload;
 mod prune;
 mod reader;
 mod writer;
 
+pub use columns::{ColumnSummary, ZoneSummary};
 pub use format::{MAX_NAME_BYTES, MAX_ZONES};
-pub use prune::ColumnSummary;
 pub use reader::Segment;
 pub use writer::SegmentWriter;
 
-/// The chance that a zone without the key is kept, when none is given. It is low because a lookup asks every zone.
-pub const DEFAULT_FALSE_RATE: f64 = 0.0001;
+pub use crate::summary::{DEFAULT_FALSE_RATE, IndexKind, MAX_SET_VALUES, SummaryOptions};

@@ -32,6 +32,7 @@ impl<'a> Section<'a> {
         self.part(0..self.len)
     }
 
+    #[inline]
     fn part(self, range: Range<u64>) -> Result<&'a [u8]> {
         if range.start > range.end || range.end > self.len {
             fail!(Damaged, "the segment is damaged: a summary points outside itself");
@@ -62,6 +63,7 @@ impl<'a> Section<'a> {
 }
 
 impl Stored for Section<'_> {
+    #[inline]
     fn read(&self, range: Range<u64>) -> Result<&[u8]> {
         self.part(range)
     }

@@ -1,86 +1,87 @@
 //! Asking a segment which zones to read.
 
 use super::Segment;
-use super::format::Kind;
-use super::payload::Section;
-use crate::error::fail;
+use super::columns::Summary;
+use crate::error::{check_room, fail};
 use crate::keys::{Hashing, KeyClass, Keys};
-use crate::predicate::{ColumnType, Literal, Predicate, Value, ZoneSet};
-use crate::summary::ZoneBlooms;
-use crate::{Backend, Result, memory};
-
-/// The summaries of one column, for the zones in which it has one type.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ColumnSummary {
-    /// The column's name.
-    pub column: String,
-    /// Its type in those zones.
-    pub column_type: ColumnType,
-    /// The size of each zone's Bloom filter in bytes, or zero if it has none.
-    pub zone_bytes: Vec<u64>,
-}
+use crate::predicate::{ColumnType, Condition, Literal, Predicate, Query, Test, ZoneSet, find_column};
+use crate::{Backend, Result, bits};
 
 impl Segment {
-    /// The zones that may hold a matching row. Column names are exact, and one that has no summary keeps every zone.
+    /// The zones that may hold a matching row. A column that has no summary keeps every zone.
     ///
     /// After an error the caller must keep every zone.
     pub fn prune(&self, predicate: &Predicate) -> Result<ZoneSet> {
-        predicate.zones(self.zone_count(), &mut |column, values| self.prune_values(column, values))
+        let names =
+            self.summaries().chunk_by(|a, b| a.column == b.column).map(|summaries| summaries[0].column.as_str());
+        Query::new(predicate)?.select(self.zone_count(), |condition| {
+            let position = find_column(&condition.column, names.clone())?;
+            self.keep(position.and_then(|position| names.clone().nth(position)).unwrap_or(&condition.column), condition)
+        })
     }
 
-    /// The zones in which a column may hold one of some values, each fitted to the column's type in that zone.
-    pub fn prune_values(&self, column: &str, values: &[Literal]) -> Result<ZoneSet> {
+    /// The zones in which a row may satisfy a condition on the column of exactly this name.
+    pub(crate) fn keep(&self, column: &str, condition: &Condition) -> Result<ZoneSet> {
         let mut kept = ZoneSet::all(self.zone_count());
-        for (_, column_type, blooms) in
-            self.blooms(Some(column)).filter(|(_, its_type, _)| values.iter().all(|value| its_type.can_judge(value)))
-        {
-            let hashes: Vec<u64> =
-                Literal::fit_all(values, column, column_type)?.iter().map(Value::native_hash).collect();
-            blooms.exclude(&hashes, &mut kept)?;
+        for summary in self.summaries_of(column) {
+            let (fitted, kept) = (condition.fitted(summary.column_type)?, kept.bitmap_mut());
+            // The Cuckoo Index goes first, and leaves the others few zones to look at.
+            if let Some((index, hashes)) = self.cuckoo_index(summary).zip(fitted.sought_hashes()) {
+                index.exclude(hashes, kept)?;
+            }
+            self.bounds(summary).map_or(Ok(()), |bounds| bounds.exclude(&fitted, kept))?;
+            if let Some((blooms, hashes)) = self.blooms(summary).zip(fitted.sought_hashes()) {
+                blooms.exclude(hashes, kept)?;
+            }
         }
         Ok(kept)
     }
 
-    /// The zones in which a column may hold one of some keys. Zones in which the column is of another class are kept,
-    /// and it is an error if that is so in all of them, or if the column has no summary.
+    /// The zones in which the column of exactly this name may hold one of some keys. Zones in which it is of another
+    /// class are kept, and it is an error if that is so in all of them, or if the column has no summary.
     pub fn prune_keys(&self, column: &str, keys: &Keys) -> Result<ZoneSet> {
-        let (class, mut hashes) = (keys.class(Hashing::Native)?, Vec::new());
-        memory::reserve(&mut hashes, keys.len())?;
-        keys.for_each_batch(Backend::active(), Hashing::Native, |_, batch| {
-            hashes.extend_from_slice(batch.words());
-            Ok(())
-        })?;
-        let (mut kept, mut asked, mut mismatch) = (ZoneSet::all(self.zone_count()), false, None);
-        for (_, column_type, blooms) in self.blooms(Some(column)) {
-            match KeyClass::joined(column_type.class(), class) {
-                Ok(_) => blooms.exclude(&hashes, &mut kept).map(|()| asked = true)?,
-                Err(error) => mismatch = Some(error),
+        let mut kept = ZoneSet::none(self.zone_count());
+        self.prune_keys_into(column, keys, kept.bitmap_mut()).map(|()| kept)
+    }
+
+    /// As [`prune_keys`](Self::prune_keys), into a bitmap. One key in a key index takes no allocation.
+    pub fn prune_keys_into(&self, column: &str, keys: &Keys, kept: &mut [u8]) -> Result<()> {
+        check_room("bitmap of zones", self.zone_count().div_ceil(8), kept.len())?;
+        let (class, summaries) = (keys.class(Hashing::Native)?, self.summaries_of(column));
+        let fits = |summary: &&Summary| KeyClass::joined(summary.column_type.class(), class).is_ok();
+        match summaries.first() {
+            None => fail!(NotFound, "the segment has no summary of a column {column:?}"),
+            Some(first) if !summaries.iter().any(|summary| fits(&summary)) => {
+                return KeyClass::joined(first.column_type.class(), class).map(drop);
+            }
+            Some(_) => {}
+        }
+        let kept = &mut kept[..self.zone_count().div_ceil(8)];
+        bits::set_all(kept, self.zone_count());
+        for summary in summaries.iter().filter(fits) {
+            if summary.has_key_index() {
+                with_hashes(keys, |hashes| {
+                    self.cuckoo_index(summary).map_or(Ok(()), |index| index.exclude(hashes, kept))?;
+                    self.blooms(summary).map_or(Ok(()), |blooms| blooms.exclude(hashes, kept))
+                })?;
+            } else if let (Some(bounds), Some(_)) = (self.bounds(summary), class) {
+                let query =
+                    Query::new(&Predicate::test(column, Test::In(Literal::of_keys(keys, ColumnType::Binary)?)))?;
+                bounds.exclude(&*query.conditions[0].fitted(summary.column_type)?, kept)?;
             }
         }
-        match (asked, mismatch) {
-            (true, _) => Ok(kept),
-            (false, Some(error)) => Err(error),
-            (false, None) => fail!(NotFound, "the segment has no summary of a column {column:?}"),
+        Ok(())
+    }
+}
+
+/// Calls `each` once, with the hashes of the keys that are not null.
+fn with_hashes(keys: &Keys, mut each: impl FnMut(&[u64]) -> Result<()>) -> Result<()> {
+    let (mut all, is_one_batch) = (Vec::new(), (1..=crate::simd::Batch::CAPACITY).contains(&keys.len()));
+    keys.for_each_batch(Backend::active(), Hashing::Native, |_, batch| {
+        if is_one_batch {
+            return each(batch.words());
         }
-    }
-
-    /// Whether any zone has a summary of the column.
-    pub fn has_column(&self, column: &str) -> bool {
-        self.blooms(Some(column)).next().is_some()
-    }
-
-    /// Every column's summaries, in order of name.
-    pub fn columns(&self) -> Result<Vec<ColumnSummary>> {
-        let describe = |(column, column_type, blooms): (&str, _, ZoneBlooms<_>)| {
-            Ok(ColumnSummary { column: column.to_owned(), column_type, zone_bytes: blooms.sizes()? })
-        };
-        self.blooms(None).map(describe).collect()
-    }
-
-    /// Summaries of a type that this release does not know are passed over, which keeps their zones.
-    fn blooms(&self, column: Option<&str>) -> impl Iterator<Item = (&str, ColumnType, ZoneBlooms<Section<'_>>)> {
-        self.sections(Kind::ZoneBlooms, column).filter_map(|(name, tag, stored)| {
-            Some((name, ColumnType::from_code(tag)?, ZoneBlooms { stored, zone_count: self.zone_count() }))
-        })
-    }
+        crate::memory::reserve(&mut all, batch.len()).map(|()| all.extend_from_slice(batch.words()))
+    })?;
+    if is_one_batch { Ok(()) } else { each(&all) }
 }

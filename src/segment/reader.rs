@@ -2,10 +2,13 @@
 
 use std::fmt;
 use std::fs::File;
+use std::ops::Range;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use zerocopy::FromBytes;
 
+use super::columns::Summary;
 use super::format::{CHUNK, Entry, Header, Kind, MAGIC, MAJOR_VERSION, MAX_ZONES};
 use super::payload::{CheckedChunks, Section};
 use crate::Result;
@@ -18,6 +21,8 @@ pub struct Segment {
     bytes: Box<dyn AsRef<[u8]> + Send + Sync>,
     header: Header,
     checked: CheckedChunks,
+    /// Read from the directory when they are first needed.
+    pub(super) summaries: OnceLock<Vec<Summary>>,
 }
 
 /// What follows the header.
@@ -71,7 +76,7 @@ impl Segment {
     /// Opens a segment that is in memory. Any alignment works, and 64 bytes is fastest.
     pub fn from_bytes(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self> {
         let header = Self::check(bytes.as_ref())?;
-        Ok(Self { bytes: Box::new(bytes), header, checked: CheckedChunks::default() })
+        Ok(Self { bytes: Box::new(bytes), header, checked: CheckedChunks::default(), summaries: OnceLock::new() })
     }
 
     fn check(bytes: &[u8]) -> Result<Header> {
@@ -118,7 +123,7 @@ impl Segment {
 
     /// Checks every byte now.
     pub fn verify(&self) -> Result<()> {
-        self.section_at(0, self.header.payload_len.get()).whole().map(drop)
+        self.section_at(0..self.header.payload_len.get()).whole().map(drop)
     }
 
     /// The stand-alone Bloom filter of this name, in place.
@@ -159,13 +164,13 @@ impl Segment {
         entries[first..].iter().map_while(move |entry| {
             let (its_kind, its_name, tag) = key_of(entry);
             let wanted = its_kind == kind as u16 && name.is_none_or(|name| name == its_name);
-            wanted.then(|| (its_name, tag, self.section_at(entry.start.get(), entry.len.get())))
+            wanted.then(|| (its_name, tag, self.section_at(entry.start.get()..entry.start.get() + entry.len.get())))
         })
     }
 
-    fn section_at(&self, start: u64, len: u64) -> Section<'_> {
+    pub(super) fn section_at(&self, Range { start, end }: Range<u64>) -> Section<'_> {
         let Parts { payload, checksums, .. } = self.parts();
-        Section { payload, checksums, checked: &self.checked, start, len }
+        Section { payload, checksums, checked: &self.checked, start, len: end - start }
     }
 
     fn parts(&self) -> Parts<'_> {

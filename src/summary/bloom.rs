@@ -7,8 +7,7 @@ use super::Stored;
 use crate::bloom::{BloomView, Layout};
 use crate::error::{ensure, fail};
 use crate::keys::{Keys, ReadyHash};
-use crate::predicate::ZoneSet;
-use crate::{Result, memory};
+use crate::{Result, bits, memory};
 
 const BLOCK: usize = Layout::CacheLine.block_bytes();
 
@@ -38,10 +37,6 @@ impl ZoneBloomsBuilder {
         Ok(Self { bytes: memory::zeroed_vec(table_len(zone_count))?, zone_count })
     }
 
-    pub fn has(&self, zone: usize) -> bool {
-        self.bytes[zone * size_of::<Place>()..][..size_of::<Place>()] != [0; size_of::<Place>()]
-    }
-
     /// The filter has the cache-line layout.
     pub fn add(&mut self, zone: usize, filter: BloomView) -> Result<()> {
         let Ok(first_block) = u32::try_from((self.bytes.len() - table_len(self.zone_count)) / BLOCK) else {
@@ -54,8 +49,13 @@ impl ZoneBloomsBuilder {
         Ok(())
     }
 
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
+    /// The size of the summary, once it has filters of this many blocks in all.
+    pub fn len_with(zone_count: usize, blocks: usize) -> usize {
+        table_len(zone_count) + blocks * BLOCK
+    }
+
+    pub fn finish(self) -> Vec<u8> {
+        self.bytes
     }
 }
 
@@ -70,38 +70,39 @@ impl<S: Stored> ZoneBlooms<S> {
         Ok(<[Place]>::ref_from_bytes(table).expect("the table is whole places"))
     }
 
-    /// The size in bytes of each zone's filter, or zero.
-    pub fn sizes(&self) -> Result<Vec<u64>> {
-        Ok(self.places()?.iter().map(|place| u64::from(place.block_count.get()) * BLOCK as u64).collect())
+    pub fn has_filter(&self, zone: usize) -> Result<bool> {
+        Ok(self.places()?[zone].block_count != 0)
     }
 
-    /// Removes from `kept` each zone whose filter has none of the hashes.
-    pub fn exclude(&self, hashes: &[u64], kept: &mut ZoneSet) -> Result<()> {
-        let blocks_start = table_len(self.zone_count) as u64;
-        for (zone, place) in self.places()?.iter().enumerate().filter(|(_, place)| place.block_count != 0) {
-            let count = place.block_count.get() as usize;
-            ensure!(count <= crate::bloom::MAX_BLOCKS, Damaged, "zone {zone} has an impossible filter");
-            let filter_of = |first: usize, count: usize| {
-                let start = blocks_start + (u64::from(place.first_block.get()) + first as u64) * BLOCK as u64;
-                BloomView::from_bitset(
-                    Layout::CacheLine,
-                    None,
-                    self.stored.read(start..start + (count * BLOCK) as u64)?,
-                )
-            };
-            let mut may_hold = false;
-            if hashes.len() * BLOCKS_A_KEY >= count && hashes.len() > 1 {
-                may_hold = filter_of(0, count)?.may_contain_any(&Keys::from_hashes(hashes))?;
-            } else {
-                // A block is a filter of its own for the hashes that fall in it.
-                for &hash in hashes {
-                    may_hold = may_hold || filter_of(Layout::block_of(hash, count), 1)?.may_contain(ReadyHash(hash))?;
-                }
+    /// Some blocks of a filter, as a filter of their own.
+    fn blocks(&self, place: Place, first: usize, count: usize) -> Result<BloomView<'_>> {
+        ensure!((1..=crate::bloom::MAX_BLOCKS).contains(&count), Damaged, "a zone has an impossible filter");
+        let start =
+            table_len(self.zone_count) as u64 + (u64::from(place.first_block.get()) + first as u64) * BLOCK as u64;
+        BloomView::from_bitset(Layout::CacheLine, None, self.stored.read(start..start + (count * BLOCK) as u64)?)
+    }
+
+    /// The zone has one.
+    #[cfg(feature = "parquet")]
+    pub fn filter(&self, zone: usize) -> Result<BloomView<'_>> {
+        let place = self.places()?[zone];
+        self.blocks(place, 0, place.block_count.get() as usize)
+    }
+
+    /// Clears the bit of each zone whose filter has none of the hashes.
+    pub fn exclude(&self, hashes: &[u64], kept: &mut [u8]) -> Result<()> {
+        let places = self.places()?;
+        bits::retain(kept, |zone| {
+            let (place, count) = (places[zone], places[zone].block_count.get() as usize);
+            if count == 0 {
+                return Ok(true);
+            } else if hashes.len() * BLOCKS_A_KEY >= count && hashes.len() > 1 {
+                return self.blocks(place, 0, count)?.may_contain_any(&Keys::from_hashes(hashes));
             }
-            if !may_hold {
-                kept.remove(zone);
-            }
-        }
-        Ok(())
+            // A block is a filter of its own for the hashes that fall in it.
+            hashes.iter().try_fold(false, |may_hold, &hash| {
+                Ok(may_hold || self.blocks(place, Layout::block_of(hash, count), 1)?.may_contain(ReadyHash(hash))?)
+            })
+        })
     }
 }

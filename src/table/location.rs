@@ -2,10 +2,10 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use glob::Pattern;
 
+use super::partitions;
 use crate::error::InFile;
 use crate::{Error, Result, durable};
 
@@ -13,14 +13,14 @@ pub(super) const INDEX_SUFFIX: &str = ".skipstone";
 const MANIFEST: &str = "skipstone.manifest";
 const SEGMENT_SUFFIX: &str = ".segment";
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Location {
     /// The file or folder, or a glob's fixed prefix, as it was typed. Empty for the working directory.
     pub base: PathBuf,
     /// The rest of a glob, a pattern for each level.
     pub patterns: Vec<Pattern>,
     /// `base` as an absolute path without links. It is `root` or lies in it.
-    pub canonical_base: Arc<Path>,
+    pub canonical_base: PathBuf,
     pub root: PathBuf,
     pub index: PathBuf,
     /// Whether the user chose `index`.
@@ -42,7 +42,8 @@ impl Location {
         };
 
         let folder = if is_file { durable::folder_of(&canonical_base) } else { &canonical_base };
-        let above_partitions = folder.ancestors().find(|folder| folder.file_name().and_then(partition_key).is_none());
+        let above_partitions =
+            folder.ancestors().find(|folder| folder.file_name().and_then(partitions::split).is_none());
         let own_root = above_partitions.filter(|above| *above != folder).unwrap_or(&canonical_base);
         let is_indexed =
             |root: &&Path| index.is_none() && index_beside(root).is_some_and(|index| index.join(MANIFEST).exists());
@@ -52,14 +53,7 @@ impl Location {
         let Some(index_folder) = index.map(Path::to_owned).or_else(|| index_beside(&root)) else {
             return Err(Error::Invalid("nothing can lie beside the root folder: choose a place with --index".into()));
         };
-        Ok(Self {
-            base,
-            patterns,
-            canonical_base: canonical_base.into(),
-            root,
-            index: index_folder,
-            is_index_chosen: index.is_some(),
-        })
+        Ok(Self { base, patterns, canonical_base, root, index: index_folder, is_index_chosen: index.is_some() })
     }
 
     /// Takes `root` as the table's root, if the data lies in it.
@@ -69,15 +63,14 @@ impl Location {
         }
     }
 
-    /// The name within the root of what lies at `below_base`.
-    pub fn name_of(&self, below_base: &Path) -> PathBuf {
-        let base = self.canonical_base.strip_prefix(&self.root).expect("the base lies in the root");
-        base.components().chain(below_base.components()).collect()
+    /// The base's name within the root.
+    pub fn name_of_base(&self) -> PathBuf {
+        self.canonical_base.strip_prefix(&self.root).expect("the base lies in the root").to_owned()
     }
 
     /// The path of a file that the manifest names. A lone file's name is empty.
-    pub fn path_of(&self, name: &Path) -> PathBuf {
-        self.root.components().chain(name.components()).collect()
+    pub fn path_of(&self, name: &OsStr) -> PathBuf {
+        self.root.components().chain(Path::new(name).components()).collect()
     }
 
     pub fn manifest(&self) -> PathBuf {
@@ -96,12 +89,6 @@ fn segment_name(id: u64) -> String {
 /// The id of the segment that has this file name, if it is a name that we give.
 pub(super) fn segment_id(name: &str) -> Option<u64> {
     u64::from_str_radix(name.strip_suffix(SEGMENT_SUFFIX)?, 16).ok().filter(|&id| segment_name(id) == name)
-}
-
-/// The key of a Hive partition's `key=value` folder.
-pub(super) fn partition_key(folder: &OsStr) -> Option<&str> {
-    let (key, _) = folder.as_encoded_bytes().split_at(folder.as_encoded_bytes().iter().position(|&byte| byte == b'=')?);
-    str::from_utf8(key).ok().filter(|key| !key.is_empty())
 }
 
 fn index_beside(root: &Path) -> Option<PathBuf> {

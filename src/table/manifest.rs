@@ -3,42 +3,63 @@
 //! It is stored as a note in a segment, which gives it checksums and a version. `docs/file-format.md` has the fields.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::storage::{Identity, Listed};
 use crate::error::ensure;
-use crate::segment::{Segment, SegmentWriter};
-use crate::{Error, Result};
+use crate::predicate::ColumnType;
+use crate::segment::{MAX_ZONES, Segment, SegmentWriter};
+use crate::summary::{IndexKind, SummaryOptions};
+use crate::{Error, Result, varint};
 
 const NOTE: &str = "manifest";
+/// Each segment has its settings in a note too, so that they outlive a damaged manifest.
+const SETTINGS_NOTE: &str = "settings";
 const VERSION: u64 = 1;
-
-/// What an index is built with.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Settings {
-    /// Sorted, as the user spelled them.
-    pub columns: Vec<String>,
-    pub false_rate: f64,
-}
+const KINDS: [IndexKind; 3] = [IndexKind::Auto, IndexKind::Cuckoo, IndexKind::Bloom];
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct SegmentRecord {
     pub id: u64,
     pub zone_count: usize,
-    pub settings: Settings,
-    /// Every leaf of its files, indexed or not, so that a predicate's names are resolved without opening them.
-    pub leaves: Vec<String>,
+    /// How many bytes of Parquet it was built from.
+    pub source_bytes: u64,
+    /// Whether it is as large as a segment gets.
+    pub is_full: bool,
+    pub settings: SummaryOptions,
+}
+
+/// Lets a predicate's names be resolved without opening the files.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct SchemaRecord {
+    /// Tells apart schemas that differ in more than `columns` shows.
+    pub fingerprint: u64,
+    pub columns: Vec<ColumnRecord>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
+pub(super) struct ColumnRecord {
+    pub name: String,
+    pub column_type: ColumnType,
+    /// Whether the file has Bloom filters of its own for it.
+    pub has_filters: bool,
+}
+
+/// Positions are among the manifest's schemas and segments.
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct FileRecord {
     pub identity: Identity,
-    /// A position among the manifest's segments.
+    pub schema: usize,
+    /// A zone for each row group, in order. A large file goes on from one segment to the next.
+    pub parts: Vec<Stretch>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Stretch {
     pub segment: usize,
-    /// A zone for each row group.
     pub zones: Range<usize>,
 }
 
@@ -47,9 +68,22 @@ pub(super) struct Manifest {
     /// Where the table was when it was last indexed.
     pub root: PathBuf,
     /// The latest, which the next refresh uses unless it is given others.
-    pub settings: Settings,
+    pub settings: SummaryOptions,
     pub segments: Vec<SegmentRecord>,
-    pub files: BTreeMap<PathBuf, FileRecord>,
+    pub schemas: Vec<SchemaRecord>,
+    /// By path within the root.
+    pub files: BTreeMap<OsString, FileRecord>,
+}
+
+impl FileRecord {
+    pub fn row_group_count(&self) -> usize {
+        self.parts.iter().map(|part| part.zones.len()).sum()
+    }
+
+    /// Each row group's segment and zone.
+    pub fn zones(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.parts.iter().flat_map(|part| part.zones.clone().map(|zone| (part.segment, zone)))
+    }
 }
 
 impl Manifest {
@@ -58,33 +92,54 @@ impl Manifest {
         self.files.get(&file.name).filter(|record| record.identity == file.identity)
     }
 
-    /// Forgets the segments that no file is in.
-    pub fn drop_unused_segments(&mut self) {
-        let (mut positions, mut used) = (vec![None; self.segments.len()], Vec::new());
-        for file in self.files.values_mut() {
-            file.segment = *positions[file.segment].get_or_insert_with(|| {
-                used.push(self.segments[file.segment].clone());
-                used.len() - 1
-            });
+    /// For each segment, how many bytes of Parquet it still describes.
+    pub fn live_bytes(&self) -> Vec<u64> {
+        let mut live = vec![0_u64; self.segments.len()];
+        for file in self.files.values() {
+            let share = file.identity.size.div_ceil(file.row_group_count().max(1) as u64);
+            file.zones().for_each(|(segment, _)| live[segment] = live[segment].saturating_add(share));
         }
-        self.segments = used;
+        live
+    }
+
+    /// Forgets the segments and schemas that no file has.
+    pub fn drop_unused(&mut self) {
+        fn keep_used<'a, T: Clone>(items: &mut Vec<T>, uses: impl Iterator<Item = &'a mut usize>) {
+            let (mut positions, mut used) = (vec![None; items.len()], Vec::new());
+            for position in uses {
+                *position = *positions[*position].get_or_insert_with(|| {
+                    used.push(items[*position].clone());
+                    used.len() - 1
+                });
+            }
+            *items = used;
+        }
+        keep_used(
+            &mut self.segments,
+            self.files.values_mut().flat_map(|file| &mut file.parts).map(|part| &mut part.segment),
+        );
+        keep_used(&mut self.schemas, self.files.values_mut().map(|file| &mut file.schema));
     }
 
     pub fn encode(&self) -> Result<Vec<u8>> {
         let mut out = Writer::default();
-        out.word(VERSION).path(&self.root).settings(&self.settings).count(self.segments.len());
-        for SegmentRecord { id, zone_count, settings, leaves } in &self.segments {
-            out.word(*id).count(*zone_count).settings(settings).names(leaves);
-        }
-        out.count(self.files.len());
-        for (name, FileRecord { identity, segment, zones }) in &self.files {
-            out.path(name)
-                .word(identity.size)
-                .word(identity.inode)
-                .word(identity.modified as u64)
-                .word(identity.changed as u64);
-            out.count(*segment).count(zones.start).count(zones.end);
-        }
+        out.number(VERSION).bytes(self.root.as_os_str().as_bytes()).settings(&self.settings);
+        out.list(&self.segments, |out, SegmentRecord { id, zone_count, source_bytes, is_full, settings }| {
+            out.number(*id).count(*zone_count).number(*source_bytes).count((*is_full).into()).settings(settings)
+        });
+        out.list(&self.schemas, |out, schema| {
+            out.number(schema.fingerprint).list(
+                &schema.columns,
+                |out, ColumnRecord { name, column_type, has_filters }| {
+                    out.bytes(name.as_bytes()).bytes(&column_type.code()).count((*has_filters).into())
+                },
+            )
+        });
+        out.list(&self.files, |out, (name, FileRecord { identity, schema, parts })| {
+            out.bytes(name.as_bytes()).number(identity.size).number(identity.inode);
+            out.number(identity.modified as u64).number(identity.changed as u64).count(*schema);
+            out.list(parts, |out, part| out.count(part.segment).count(part.zones.start).count(part.zones.end))
+        });
         let mut segment = SegmentWriter::new(0)?;
         segment.add_note(NOTE, &out.0)?;
         segment.to_bytes()
@@ -93,7 +148,7 @@ impl Manifest {
     pub fn decode(segment: &Segment) -> Result<Self> {
         let senseless = || Error::Damaged("the manifest makes no sense".into());
         let mut input = Reader(segment.note(NOTE)?);
-        let version = input.word().ok_or_else(senseless)?;
+        let version = input.number().ok_or_else(senseless)?;
         ensure!(
             version <= VERSION,
             Unsupported,
@@ -103,55 +158,65 @@ impl Manifest {
     }
 }
 
+pub(super) fn note_settings(segment: &mut SegmentWriter, settings: &SummaryOptions) -> Result<()> {
+    segment.add_note(SETTINGS_NOTE, &Writer::default().settings(settings).0)
+}
+
+pub(super) fn settings_of(segment: &Segment) -> Option<SummaryOptions> {
+    Reader(segment.note(SETTINGS_NOTE).ok()?).settings()
+}
+
 #[derive(Default)]
 struct Writer(Vec<u8>);
 
 impl Writer {
-    fn word(&mut self, word: u64) -> &mut Self {
-        self.0.extend(word.to_le_bytes());
+    fn number(&mut self, number: u64) -> &mut Self {
+        varint::write(&mut self.0, number);
         self
     }
 
     fn count(&mut self, count: usize) -> &mut Self {
-        self.word(count as u64)
+        self.number(count as u64)
     }
 
     fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
-        self.count(bytes.len()).0.extend(bytes);
+        varint::write_bytes(&mut self.0, bytes);
         self
     }
 
-    fn path(&mut self, path: &Path) -> &mut Self {
-        self.bytes(path.as_os_str().as_bytes())
+    fn list<L: IntoIterator<IntoIter: ExactSizeIterator>>(
+        &mut self,
+        items: L,
+        item: impl FnMut(&mut Self, L::Item) -> &mut Self,
+    ) -> &mut Self {
+        let items = items.into_iter();
+        let writer = self.count(items.len());
+        items.fold(writer, item)
     }
 
-    fn names(&mut self, names: &[String]) -> &mut Self {
-        names.iter().fold(self.count(names.len()), |writer, name| writer.bytes(name.as_bytes()))
-    }
-
-    fn settings(&mut self, settings: &Settings) -> &mut Self {
-        self.names(&settings.columns).word(settings.false_rate.to_bits())
+    fn settings(&mut self, SummaryOptions { key_columns, kind, false_rate, max_values }: &SummaryOptions) -> &mut Self {
+        self.list(key_columns, |out, name| out.bytes(name.as_bytes()));
+        self.count(*kind as usize).number(false_rate.to_bits()).count(*max_values)
     }
 }
 
 struct Reader<'a>(&'a [u8]);
 
 impl<'a> Reader<'a> {
-    fn word(&mut self) -> Option<u64> {
-        Some(u64::from_le_bytes(self.0.split_off(..8)?.try_into().ok()?))
+    fn number(&mut self) -> Option<u64> {
+        varint::read(&mut self.0)
     }
 
     fn count(&mut self) -> Option<usize> {
-        self.word()?.try_into().ok()
+        self.number()?.try_into().ok()
     }
 
     fn bytes(&mut self) -> Option<&'a [u8]> {
-        let len = self.count()?;
-        self.0.split_off(..len)
+        varint::read_bytes(&mut self.0)
     }
 
-    fn path(&mut self) -> Option<PathBuf> {
-        Some(OsStr::from_bytes(self.bytes()?).into())
+    fn text(&mut self) -> Option<String> {
+        Some(str::from_utf8(self.bytes()?).ok()?.to_owned())
     }
 
     /// Nothing is allocated for a count until its items have been read.
@@ -159,31 +224,40 @@ impl<'a> Reader<'a> {
         (0..self.count()?).map(|_| item(self)).collect()
     }
 
-    fn names(&mut self) -> Option<Vec<String>> {
-        self.list(|input| String::from_utf8(input.bytes()?.to_vec()).ok())
+    fn settings(&mut self) -> Option<SummaryOptions> {
+        let (key_columns, kind) = (self.list(Self::text)?, *KINDS.get(self.count()?)?);
+        let settings =
+            SummaryOptions { key_columns, kind, false_rate: f64::from_bits(self.number()?), max_values: self.count()? };
+        settings.check().is_ok().then_some(settings)
     }
 
-    fn settings(&mut self) -> Option<Settings> {
-        Some(Settings { columns: self.names()?, false_rate: f64::from_bits(self.word()?) })
+    fn segment(&mut self) -> Option<SegmentRecord> {
+        let (id, zone_count, source_bytes) =
+            (self.number()?, self.count().filter(|&count| count <= MAX_ZONES)?, self.number()?);
+        Some(SegmentRecord { id, zone_count, source_bytes, is_full: self.count()? != 0, settings: self.settings()? })
+    }
+
+    fn column(&mut self) -> Option<ColumnRecord> {
+        let (name, column_type) = (self.text()?, ColumnType::from_code(self.bytes()?.try_into().ok()?)?);
+        Some(ColumnRecord { name, column_type, has_filters: self.count()? != 0 })
     }
 
     fn manifest(&mut self) -> Option<Manifest> {
-        let (root, settings) = (self.path()?, self.settings()?);
-        let segments: Vec<_> = self.list(|input| {
-            Some(SegmentRecord {
-                id: input.word()?,
-                zone_count: input.count()?,
-                settings: input.settings()?,
-                leaves: input.names()?,
-            })
-        })?;
-        let files = self.list(|input| {
-            let (name, size, inode) = (input.path()?, input.word()?, input.word()?);
-            let identity = Identity { size, inode, modified: input.word()? as i64, changed: input.word()? as i64 };
+        let (root, settings) = (OsStr::from_bytes(self.bytes()?).into(), self.settings()?);
+        let segments: Vec<_> = self.list(Self::segment)?;
+        let schemas: Vec<_> =
+            self.list(|input| Some(SchemaRecord { fingerprint: input.number()?, columns: input.list(Self::column)? }))?;
+        let stretch = |input: &mut Self| {
             let (segment, zones) = (input.count()?, input.count()?..input.count()?);
-            let fits = zones.start <= zones.end && zones.end <= segments.get(segment)?.zone_count;
-            fits.then_some((name, FileRecord { identity, segment, zones }))
+            (zones.start <= zones.end && zones.end <= segments.get(segment)?.zone_count)
+                .then_some(Stretch { segment, zones })
+        };
+        let files = self.list(|input| {
+            let (name, size, inode) = (OsStr::from_bytes(input.bytes()?).into(), input.number()?, input.number()?);
+            let identity = Identity { size, inode, modified: input.number()? as i64, changed: input.number()? as i64 };
+            let schema = input.count().filter(|&schema| schema < schemas.len())?;
+            Some((name, FileRecord { identity, schema, parts: input.list(stretch)? }))
         })?;
-        Some(Manifest { root, settings, segments, files })
+        Some(Manifest { root, settings, segments, schemas, files })
     }
 }

@@ -1,25 +1,40 @@
 //! A folder of Parquet files, and the index beside it.
 
+mod ask_index;
+mod compaction;
+mod find;
 mod inspect;
 mod listing;
 mod location;
 mod manifest;
+mod names;
+mod partitions;
+mod plan;
+mod projection;
 mod prune;
 mod refresh;
+mod reuse;
+mod settings;
 mod storage;
 mod summarise;
+mod unify;
+mod verify;
 
 use std::path::Path;
+use std::sync::Arc;
 
-pub use inspect::{ColumnReport, Report};
+pub use find::{FindOptions, Matches};
+pub use inspect::{ColumnReport, Freshness, Report};
 use location::Location;
 use manifest::Manifest;
 pub use prune::{KeptFile, Pruned, Reason};
-pub use refresh::{IndexOptions, Progress, Refreshed};
+pub use refresh::{Progress, Refreshed};
+pub use settings::IndexOptions;
 use storage::{LocalFiles, Storage};
+pub use verify::Verified;
 
 use crate::error::InFile;
-use crate::parquet::ParquetFile;
+use crate::parquet::{Decoder, ParquetFile};
 use crate::segment::Segment;
 use crate::{Error, Result};
 
@@ -27,25 +42,29 @@ use crate::{Error, Result};
 ///
 /// ```no_run
 /// use skipstone::predicate::Predicate;
-/// use skipstone::table::{IndexOptions, Table};
+/// use skipstone::table::{FindOptions, IndexOptions, Table};
 ///
 /// let table = Table::locate("logs", None)?;
 /// table.index(&IndexOptions { columns: Some(vec!["user_id".into()]), ..Default::default() }, |_| {})?;
 /// for file in table.prune(&Predicate::parse("user_id = 42")?, 1)?.kept {
 ///     println!("{}: {:?}", file.path.display(), file.row_groups);
 /// }
+/// for batch in table.find(&Predicate::parse("user_id = 42 AND status >= 500")?, &FindOptions::default())? {
+///     println!("{} rows", batch?.num_rows());
+/// }
 /// # Ok::<(), skipstone::Error>(())
 /// ```
+#[derive(Clone)]
 pub struct Table {
     location: Location,
-    storage: Box<dyn Storage>,
+    storage: Arc<dyn Storage>,
 }
 
 impl Table {
     /// Finds the table of `data`, which is a Parquet file, a folder or a glob. The index of `logs` is `logs.skipstone`
     /// unless `index` says otherwise, and a part of an indexed table uses that table's index.
     pub fn locate(data: impl AsRef<Path>, index: Option<&Path>) -> Result<Self> {
-        let mut table = Self { location: Location::of(data.as_ref(), index)?, storage: Box::new(LocalFiles) };
+        let mut table = Self { location: Location::of(data.as_ref(), index)?, storage: Arc::new(LocalFiles) };
         // An index in a place of the user's choice remembers its table, of which `data` may be only a part.
         if index.is_some()
             && let Ok(Some(manifest)) = table.read_manifest()
@@ -91,7 +110,7 @@ impl Table {
         Ok(segment)
     }
 
-    fn open_parquet(&self, path: &Path) -> Result<ParquetFile> {
-        ParquetFile::from_reader(path, self.storage.open(path)?)
+    fn open_decoder(&self, path: &Path, has_statistics: bool) -> Result<Decoder> {
+        Decoder::new(ParquetFile::read(path, self.storage.open(path)?, has_statistics)?)
     }
 }

@@ -3,32 +3,21 @@
 //! New segments are published first and the manifest last, so a reader, or a crash, meets the old index or the new.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::PathBuf;
 
-use super::Table;
 use super::location::segment_id;
-use super::manifest::{FileRecord, Manifest, SegmentRecord, Settings};
+use super::manifest::{FileRecord, Manifest, SchemaRecord, SegmentRecord, Stretch, note_settings};
 use super::storage::Listed;
-use super::summarise::Summarised;
-use crate::bloom::check_false_rate;
-use crate::error::{InFile, ensure, fail};
-use crate::predicate::{is_within, unknown_column};
-use crate::segment::{DEFAULT_FALSE_RATE, Segment, SegmentWriter};
-use crate::{Error, Result, durable};
+use super::summarise::Step;
+use super::{IndexOptions, Table, compaction};
+use crate::segment::{Segment, SegmentWriter};
+use crate::summary::ZoneColumn;
+use crate::{Result, durable};
 
-/// A segment is written once its filters reach this size, which bounds the memory of a build.
-const SEGMENT_BYTES: usize = 64 << 20;
-
-/// What [`Table::index`] builds. What is left out is as it was the last time.
-#[derive(Clone, Debug, Default)]
-pub struct IndexOptions {
-    /// The columns that get a key index. A new index needs them.
-    pub columns: Option<Vec<String>>,
-    /// The chance that a row group without the key is kept. For a new index it is 0.0001.
-    pub false_rate: Option<f64>,
-    /// Below two, no thread is started.
-    pub threads: usize,
-}
+/// A segment is written once its zones take this much memory, which is 33 million keys. Building it takes up to twice
+/// as much again, and that bounds the memory of a refresh.
+const PENDING_BYTES: usize = 256 << 20;
 
 /// How far [`Table::index`] has come, in bytes of Parquet files.
 #[derive(Clone, Copy, Debug)]
@@ -42,186 +31,198 @@ pub struct Progress {
 /// What [`Table::index`] did.
 #[derive(Clone, Debug, Default)]
 pub struct Refreshed {
-    /// The columns that are indexed.
+    /// The columns that have a key index.
     pub columns: Vec<String>,
-    /// How many files were read.
+    /// How many files were read because they were not indexed as they are now.
     pub indexed: usize,
     /// How many were indexed already.
     pub unchanged: usize,
+    /// How many files were read again, to merge their segments.
+    pub compacted: usize,
     /// Files that changed while they were being read, and so stay unindexed.
     pub unsettled: Vec<PathBuf>,
     /// The size of the whole index.
     pub bytes: u64,
 }
 
+/// Turns row groups into segments, and records them in a manifest.
+struct Builder<'a> {
+    table: &'a Table,
+    manifest: &'a mut Manifest,
+    threads: usize,
+    zones: Vec<Vec<ZoneColumn>>,
+    pending_bytes: usize,
+    /// Where the row groups of the current file have gone.
+    stretches: Vec<Stretch>,
+}
+
 impl Table {
     /// Indexes the files that are new, changed, damaged in the index or indexed with other options, and forgets the
-    /// deleted ones. The rest of a larger table stays as it is. A second writer waits for the first.
+    /// deleted ones. The rest of a larger table stays indexed. A second writer waits for the first.
     pub fn index(&self, options: &IndexOptions, mut progress: impl FnMut(Progress)) -> Result<Refreshed> {
         // Before the lock too, so that a wrong call leaves no folder behind.
-        let first_look = self.settings(options, self.manifest_to_refresh()?.as_ref())?;
-        if options.columns.is_some() {
-            self.check_columns(&self.storage.list(&self.location)?, &first_look.columns)?;
+        if options.columns.is_some() || self.storage.identify(&self.location.index)?.is_none() {
+            let (_, settings) = self.starting_point(options)?;
+            self.check_key_columns(&self.storage.list(&self.location)?, &settings.key_columns)?;
         }
-
         let _lock = self.storage.lock(&self.location.index)?;
-        let (old, files) = (self.manifest_to_refresh()?, self.storage.list(&self.location)?);
-        let settings = self.settings(options, old.as_ref())?;
-        let mut manifest = Manifest { root: self.location.root.clone(), settings, ..old.clone().unwrap_or_default() };
-        let stale = self.forget_stale(&mut manifest, &files)?;
-        let mut report = Refreshed {
-            columns: manifest.settings.columns.clone(),
-            unchanged: files.len() - stale.len(),
-            ..Default::default()
+        let ((old, settings), files) = (self.starting_point(options)?, self.storage.list(&self.location)?);
+        let mut manifest = Manifest {
+            root: self.location.root.clone(),
+            settings: settings.clone(),
+            ..old.clone().unwrap_or_default()
         };
+        let stale = self.forget_stale(&mut manifest, &files)?;
+        let compacted = self.forget_compacted(&mut manifest, stale.iter().map(|file| file.identity.size).sum())?;
+        let mut wanted: Vec<_> = stale.iter().copied().chain(&compacted).map(|file| (file, &settings)).collect();
+        wanted.sort_by(|(a, _), (b, _)| a.name.cmp(&b.name));
 
         std::thread::sleep(stale.iter().map(|file| file.identity.time_to_settle()).max().unwrap_or_default());
-        let mut so_far = Progress { done: 0, total: stale.iter().map(|file| file.identity.size).sum() };
+        let mut so_far = Progress { done: 0, total: wanted.iter().map(|(file, _)| file.identity.size).sum() };
         progress(so_far);
-        let (mut pending, mut pending_bytes) = (Vec::new(), 0);
-        self.summarise(&stale, &manifest.settings.clone(), options.threads, |file| {
-            let Listed { path, identity, .. } = file.listed;
-            so_far.done += identity.size;
-            progress(so_far);
-            if self.storage.identify(path)? != Some(*identity) {
-                report.unsettled.push(path.clone());
-                return Ok(());
+        let (first_new, mut unsettled) = (manifest.segments.len(), Vec::new());
+        let mut builder = Builder {
+            table: self,
+            manifest: &mut manifest,
+            threads: options.threads,
+            zones: Vec::new(),
+            pending_bytes: 0,
+            stretches: Vec::new(),
+        };
+        self.summarise(&wanted, options.threads, |step| match step {
+            Step::RowGroup(_, columns) => builder.add_zone(columns),
+            Step::End(file, schema) => {
+                so_far.done += file.identity.size;
+                progress(so_far);
+                let is_settled = self.storage.identify(&file.path)? == Some(file.identity);
+                unsettled.extend((!is_settled).then(|| file.path.clone()));
+                builder.end_file(is_settled.then_some(file), schema);
+                Ok(())
             }
-            report.indexed += 1;
-            pending_bytes += file.row_groups.iter().flatten().map(|filter| filter.bitset().len()).sum::<usize>();
-            pending.push(file);
-            if pending_bytes >= SEGMENT_BYTES {
-                pending_bytes = 0;
-                self.publish_segment(std::mem::take(&mut pending), &mut manifest)?;
-            }
-            Ok(())
         })?;
-        if !pending.is_empty() {
-            self.publish_segment(pending, &mut manifest)?;
-        }
+        builder.publish_segment(false)?;
 
-        manifest.drop_unused_segments();
+        let live = manifest.live_bytes();
+        manifest
+            .segments
+            .iter_mut()
+            .zip(live)
+            .skip(first_new)
+            .for_each(|(segment, bytes)| segment.source_bytes = bytes);
+        manifest.drop_unused();
         if old.as_ref() != Some(&manifest) {
             self.storage.publish(&self.location.manifest(), &manifest.encode()?)?;
         }
-        self.sweep(&manifest)?;
-        report.bytes = self.index_bytes(&manifest)?;
-        Ok(report)
-    }
-
-    /// A damaged manifest is replaced. One from a newer release, or of another table, is not.
-    fn manifest_to_refresh(&self) -> Result<Option<Manifest>> {
-        let manifest = match self.read_manifest() {
-            Err(error) if matches!(error.cause(), Error::Damaged(_) | Error::NotFound(_)) => None,
-            other => other?,
-        };
-        if let Some(Manifest { root, .. }) = manifest.as_ref().filter(|_| self.location.is_index_chosen)
-            && !root.starts_with(&self.location.root)
-            && self.storage.identify(root)?.is_some()
-        {
-            let refusal = format!("this is the index of {}: choose another place with --index", root.display());
-            return Err(Error::Invalid(refusal)).in_file(&self.location.index);
-        }
-        Ok(manifest)
-    }
-
-    fn settings(&self, options: &IndexOptions, old: Option<&Manifest>) -> Result<Settings> {
-        let old = old.map(|manifest| &manifest.settings);
-        let false_rate = options.false_rate.or(old.map(|old| old.false_rate)).unwrap_or(DEFAULT_FALSE_RATE);
-        check_false_rate(false_rate)?;
-        let mut columns = options.columns.clone().or(old.map(|old| old.columns.clone())).unwrap_or_default();
-        let is_lost = || self.storage.identify(&self.location.manifest()).is_ok_and(|manifest| manifest.is_some());
-        let cause =
-            if columns.is_empty() && old.is_none() && is_lost() { "the index's manifest is damaged, so " } else { "" };
-        ensure!(!columns.is_empty(), Invalid, "{cause}name the columns to index with --columns");
-        columns.sort();
-        columns.dedup();
-        Ok(Settings { columns, false_rate })
-    }
-
-    /// Fails unless each column can be indexed in some file. The first file usually settles it.
-    fn check_columns(&self, files: &[Listed], columns: &[String]) -> Result<()> {
-        let (mut missing, mut leaves) = (columns.to_vec(), std::collections::BTreeMap::new());
-        for listed in files {
-            if missing.is_empty() {
-                break;
-            }
-            let file = self.open_parquet(&listed.path)?;
-            leaves.extend(file.leaves().iter().map(|leaf| (leaf.path().to_owned(), leaf.clone())));
-            // An ambiguous name is reported when the file is indexed.
-            missing.retain(|column| {
-                file.find_leaf(column).is_ok_and(|leaf| leaf.is_none_or(|leaf| !listed.can_skip_on(leaf)))
-            });
-        }
-        let Some(column) = missing.first().filter(|_| !files.is_empty()) else { return Ok(()) };
-        if files.iter().any(|file| file.is_partitioned_by(column)) {
-            fail!(Unsupported, "{column:?} is a partition key, which the folder names already tell: leave it out");
-        }
-        match leaves.values().find(|leaf| is_within(leaf.path(), column)) {
-            Some(leaf) if leaf.is_repeated() => {
-                fail!(Unsupported, "column {column:?} is a list or map, which cannot be indexed")
-            }
-            Some(leaf) => fail!(Invalid, "column {column:?} is a struct: name a field, such as {:?}", leaf.path()),
-            None => Err(unknown_column(column, leaves.keys().map(String::as_str))),
-        }
+        self.sweep(&manifest, old.as_ref())?;
+        Ok(Refreshed {
+            columns: settings.key_columns.clone(),
+            indexed: stale.iter().filter(|file| manifest.files.contains_key(&file.name)).count(),
+            unchanged: files.len() - stale.len(),
+            compacted: compacted.len(),
+            unsettled,
+            bytes: self.index_bytes(&manifest)?,
+        })
     }
 
     /// Takes out of the manifest what no longer holds, and returns the files that need reading.
     fn forget_stale<'a>(&self, manifest: &mut Manifest, files: &'a [Listed]) -> Result<Vec<&'a Listed>> {
         let intact: Vec<bool> = manifest.segments.iter().map(|record| self.open_verified(record).is_ok()).collect();
-        manifest.files.retain(|_, record| intact[record.segment]);
+        manifest.files.retain(|_, record| record.parts.iter().all(|part| intact[part.segment]));
 
-        let is_current = |file: &Listed| {
-            manifest.fresh(file).is_some_and(|record| manifest.segments[record.segment].settings == manifest.settings)
-        };
-        let stale: Vec<&Listed> = files.iter().filter(|file| !is_current(file)).collect();
-        let mut forgotten: Vec<PathBuf> = stale.iter().map(|file| file.name.clone()).collect();
+        let is_current = |part: &Stretch| manifest.segments[part.segment].settings == manifest.settings;
+        let is_stale = |file: &&Listed| !manifest.fresh(file).is_some_and(|record| record.parts.iter().all(is_current));
+        let stale: Vec<&Listed> = files.iter().filter(is_stale).collect();
+        let mut forgotten: Vec<OsString> = stale.iter().map(|file| file.name.clone()).collect();
         // A file that is not listed may only be in another part of the table.
-        for name in manifest.files.keys().filter(|name| files.binary_search_by(|file| file.name.cmp(name)).is_err()) {
+        let listed: BTreeSet<&OsString> = files.iter().map(|file| &file.name).collect();
+        for name in manifest.files.keys().filter(|name| !listed.contains(name)) {
             if self.storage.identify(&self.location.path_of(name))?.is_none() {
                 forgotten.push(name.clone());
             }
         }
-        for name in forgotten {
-            manifest.files.remove(&name);
-        }
+        forgotten.iter().for_each(|name| drop(manifest.files.remove(name)));
         Ok(stale)
     }
 
-    fn publish_segment(&self, files: Vec<Summarised>, manifest: &mut Manifest) -> Result<()> {
-        let zone_count = files.iter().map(|file| file.row_groups.len()).sum();
-        let (mut writer, mut all_leaves, mut zone) = (SegmentWriter::new(zone_count)?, BTreeSet::new(), 0);
-        for file in files {
-            let zones = zone..zone + file.row_groups.len();
-            for (zone, filters) in zones.clone().zip(file.row_groups) {
-                for (leaf, filter) in file.leaves.iter().zip(filters) {
-                    writer.add_typed_filter(leaf.path(), leaf.column_type(), zone, filter.view())?;
-                }
+    /// Takes out of the manifest the files of the segments that are due to be merged, and returns them.
+    fn forget_compacted(&self, manifest: &mut Manifest, new_bytes: u64) -> Result<Vec<Listed>> {
+        let (chosen, mut files) = (compaction::choose(manifest, new_bytes), Vec::new());
+        for (name, record) in
+            manifest.files.extract_if(.., |_, record| record.parts.iter().any(|part| chosen[part.segment]))
+        {
+            // One in another part of the table may have changed, and then waits for that part's refresh.
+            let path = self.location.path_of(&name);
+            if self.storage.identify(&path)? == Some(record.identity) {
+                files.push(Listed { path, name, partitions: [].into(), identity: record.identity });
             }
-            zone = zones.end;
-            all_leaves.extend(file.all_leaves);
-            let record = FileRecord { identity: file.listed.identity, segment: manifest.segments.len(), zones };
-            manifest.files.insert(file.listed.name.clone(), record);
         }
-        let bytes = bytes::Bytes::from(writer.to_bytes()?);
-        let id = Segment::from_bytes(bytes.clone())?.id();
-        self.storage.publish(&self.location.segment(id), &bytes)?;
-        let (settings, leaves) = (manifest.settings.clone(), all_leaves.into_iter().collect());
-        manifest.segments.push(SegmentRecord { id, zone_count, settings, leaves });
-        Ok(())
+        Ok(files)
     }
 
-    /// Deletes our own segments that the manifest does not name, and what a killed writer left.
-    fn sweep(&self, manifest: &Manifest) -> Result<()> {
-        let named: BTreeSet<u64> = manifest.segments.iter().map(|segment| segment.id).collect();
-        self.storage.sweep(&self.location.index, &|name| {
-            name.starts_with(durable::TEMPORARY_PREFIX) || segment_id(name).is_some_and(|id| !named.contains(&id))
-        })
+    /// Deletes our own segments that the manifest does not name, and what a killed writer left. A file is our segment
+    /// if the last manifest named it, or if its name is the hash that it holds.
+    fn sweep(&self, manifest: &Manifest, old: Option<&Manifest>) -> Result<()> {
+        let names = |manifest: &Manifest, id| manifest.segments.iter().any(|segment| segment.id == id);
+        let is_ours = |id| {
+            old.is_some_and(|old| names(old, id))
+                || self.storage.open_segment(&self.location.segment(id)).is_ok_and(|segment| segment.id() == id)
+        };
+        let is_unwanted = |name: &&String| {
+            durable::is_temporary(name) || segment_id(name).is_some_and(|id| !names(manifest, id) && is_ours(id))
+        };
+        let folder = &self.location.index;
+        self.storage
+            .names_in(folder)?
+            .iter()
+            .filter(is_unwanted)
+            .try_for_each(|name| self.storage.delete(&folder.join(name)))
     }
 
     pub(super) fn index_bytes(&self, manifest: &Manifest) -> Result<u64> {
         let paths =
             manifest.segments.iter().map(|segment| self.location.segment(segment.id)).chain([self.location.manifest()]);
         paths.map(|path| Ok(self.storage.identify(&path)?.map_or(0, |identity| identity.size))).sum()
+    }
+}
+
+impl Builder<'_> {
+    fn add_zone(&mut self, columns: Vec<ZoneColumn>) -> Result<()> {
+        let (segment, zone) = (self.manifest.segments.len(), self.zones.len());
+        match self.stretches.last_mut() {
+            Some(stretch) if stretch.segment == segment => stretch.zones.end += 1,
+            _ => self.stretches.push(Stretch { segment, zones: zone..zone + 1 }),
+        }
+        self.pending_bytes += columns.iter().map(ZoneColumn::memory_bytes).sum::<usize>();
+        self.zones.push(columns);
+        if self.pending_bytes >= PENDING_BYTES { self.publish_segment(true) } else { Ok(()) }
+    }
+
+    /// The zones of a file that is not recorded are never asked about.
+    fn end_file(&mut self, file: Option<&Listed>, schema: SchemaRecord) {
+        let (parts, schemas) = (std::mem::take(&mut self.stretches), &mut self.manifest.schemas);
+        let Some(file) = file else { return };
+        let schema = schemas.iter().rposition(|known| *known == schema).unwrap_or_else(|| {
+            schemas.push(schema);
+            schemas.len() - 1
+        });
+        self.manifest.files.insert(file.name.clone(), FileRecord { identity: file.identity, schema, parts });
+    }
+
+    fn publish_segment(&mut self, is_full: bool) -> Result<()> {
+        let (zone_count, settings) = (self.zones.len(), self.manifest.settings.clone());
+        if zone_count == 0 {
+            return Ok(());
+        }
+        let mut writer = SegmentWriter::with_options(zone_count, settings.clone(), self.threads)?;
+        note_settings(&mut writer, &settings)?;
+        for (zone, columns) in self.zones.drain(..).enumerate() {
+            columns.into_iter().try_for_each(|column| writer.add_column(zone, column))?;
+        }
+        let bytes = bytes::Bytes::from(writer.to_bytes()?);
+        let id = Segment::from_bytes(bytes.clone())?.id();
+        self.table.storage.publish(&self.table.location.segment(id), &bytes)?;
+        self.manifest.segments.push(SegmentRecord { id, zone_count, source_bytes: 0, is_full, settings });
+        self.pending_bytes = 0;
+        Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! The one way in which a table reaches files.
 
 use std::any::Any;
+use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
 use std::io;
 use std::os::unix::fs::MetadataExt;
@@ -8,10 +9,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use super::location::partition_key;
 use super::{Location, listing};
 use crate::error::InFile;
-use crate::parquet::{Leaf, ReadAt};
+use crate::parquet::ReadAt;
 use crate::segment::Segment;
 use crate::{Result, durable};
 
@@ -52,28 +52,10 @@ pub(super) struct Listed {
     /// Opens from the working directory.
     pub path: PathBuf,
     /// Within the table's root, which is how the manifest knows it.
-    pub name: PathBuf,
-    /// Where the listing started, as an absolute path without links.
-    pub canonical_base: Arc<Path>,
+    pub name: OsString,
+    /// The keys and values of the folders that it lies in: by its path without links, and then as that was typed.
+    pub partitions: Arc<[(String, String)]>,
     pub identity: Identity,
-}
-
-impl Listed {
-    /// The keys of the `key=value` folders that the file lies in, by its path as typed or in full.
-    pub fn partition_keys(&self) -> impl Iterator<Item = &str> {
-        let folders = [&self.path, &*self.canonical_base].into_iter().filter_map(|path| path.parent()).flatten();
-        folders.chain(self.name.parent().into_iter().flatten()).filter_map(partition_key)
-    }
-
-    pub fn is_partitioned_by(&self, column: &str) -> bool {
-        self.partition_keys().any(|key| key.eq_ignore_ascii_case(column))
-    }
-
-    /// Whether `leaf = value` is settled by the leaf's values in this file. A list is never equal to its elements, and
-    /// where a folder has a column's name, engines differ on which of the two wins.
-    pub fn can_skip_on(&self, leaf: &Leaf) -> bool {
-        !leaf.is_repeated() && !self.is_partitioned_by(leaf.path())
-    }
 }
 
 /// Errors name their file.
@@ -94,8 +76,10 @@ pub(super) trait Storage: Send + Sync {
     /// Replaces a file, whole or not at all, and durably.
     fn publish(&self, path: &Path, bytes: &[u8]) -> Result<()>;
 
-    /// Deletes the files of a folder whose names are `unwanted`.
-    fn sweep(&self, folder: &Path, unwanted: &dyn Fn(&str) -> bool) -> Result<()>;
+    /// The names in a folder that are UTF-8, as all of ours are.
+    fn names_in(&self, folder: &Path) -> Result<Vec<String>>;
+
+    fn delete(&self, path: &Path) -> Result<()>;
 }
 
 pub(super) struct LocalFiles;
@@ -143,13 +127,13 @@ impl Storage for LocalFiles {
         durable::write(path, bytes).in_file(path)
     }
 
-    fn sweep(&self, folder: &Path, unwanted: &dyn Fn(&str) -> bool) -> Result<()> {
-        for entry in folder.read_dir().in_file(folder)? {
-            let entry = entry.in_file(folder)?;
-            if entry.file_name().to_str().is_some_and(unwanted) {
-                fs::remove_file(entry.path()).in_file(&entry.path())?;
-            }
-        }
-        Ok(())
+    fn names_in(&self, folder: &Path) -> Result<Vec<String>> {
+        let names =
+            folder.read_dir().in_file(folder)?.map(|entry| entry.map(|entry| entry.file_name().into_string().ok()));
+        names.filter_map(io::Result::transpose).collect::<io::Result<_>>().in_file(folder)
+    }
+
+    fn delete(&self, path: &Path) -> Result<()> {
+        fs::remove_file(path).in_file(path)
     }
 }

@@ -1,86 +1,74 @@
-//! Reading Parquet files into filters, a row group at a time on any thread.
+//! Reading Parquet files into summaries, a row group at a time on any thread.
 
 use std::sync::Arc;
 
+use xxhash_rust::xxh3::Xxh3Default;
+
 use super::Table;
-use super::manifest::Settings;
+use super::manifest::{ColumnRecord, SchemaRecord};
 use super::storage::Listed;
-use crate::bloom::{AdaptiveOptions, BloomFilter};
-use crate::parquet::{Leaf, ParquetFile};
+use crate::parquet::{Decoder, decoding};
+use crate::summary::{Summariser, SummaryOptions, ZoneColumn};
 use crate::{Result, parallel};
 
-/// A file's filters.
-pub(super) struct Summarised<'a> {
-    pub listed: &'a Listed,
-    /// The path of every leaf.
-    pub all_leaves: Vec<String>,
-    /// The leaves that are indexed.
-    pub leaves: Vec<Leaf>,
-    /// For each row group, a filter for each of `leaves`.
-    pub row_groups: Vec<Vec<BloomFilter>>,
+/// Top-level columns that are decoded together, each with a page or two in memory.
+const COLUMNS_AT_ONCE: usize = 16;
+
+pub(super) enum Step<'a> {
+    RowGroup(&'a Listed, Vec<ZoneColumn>),
+    /// Follows a file's row groups.
+    End(&'a Listed, SchemaRecord),
 }
 
-struct Opened<'a> {
-    listed: &'a Listed,
-    file: ParquetFile,
-    leaves: Vec<Leaf>,
-}
+type OpenFile<'a, 'o> = (&'a Listed, &'o SummaryOptions, Arc<Decoder>);
 
 impl Table {
-    /// Calls `each` with every file's filters, in order.
+    /// Calls `each` with every row group of every file, in order.
     pub(super) fn summarise<'a>(
         &self,
-        files: &[&'a Listed],
-        settings: &Settings,
+        files: &[(&'a Listed, &SummaryOptions)],
         threads: usize,
-        mut each: impl FnMut(Summarised<'a>) -> Result<()>,
+        each: impl FnMut(Step<'a>) -> Result<()>,
     ) -> Result<()> {
         // A job for each row group, so that one huge file uses every thread too, and then one that ends the file.
-        let jobs = files.iter().flat_map(|listed| match self.open_for_indexing(listed, settings) {
-            Ok(opened) => {
-                let row_groups = (0..opened.file.row_group_count()).map(Some).chain([None]);
-                row_groups.zip(std::iter::repeat(Arc::new(opened))).map(Ok).collect()
+        let jobs = files.iter().flat_map(|&(listed, options)| match self.open_decoder(&listed.path, false) {
+            Ok(decoder) => {
+                let row_groups = (0..decoder.file.row_group_count()).map(Some).chain([None]);
+                row_groups.zip(std::iter::repeat((listed, options, Arc::new(decoder)))).map(Ok).collect()
             }
             Err(error) => vec![Err(error)],
         });
-        let options = AdaptiveOptions { false_rate: settings.false_rate, ..AdaptiveOptions::default() };
-        let work = |job: Result<(Option<usize>, Arc<Opened<'a>>)>| {
-            let (row_group, opened) = job?;
-            let Opened { listed, file, leaves } = &*opened;
-            Ok(match row_group {
-                Some(row_group) => {
-                    let filters = leaves.iter().map(|leaf| file.collect_keys(row_group, leaf, options)?.finish());
-                    Step::RowGroup(filters.collect::<Result<_>>()?)
-                }
-                None => {
-                    let all_leaves = file.leaves().iter().map(|leaf| leaf.path().to_owned()).collect();
-                    Step::End(Summarised { listed, all_leaves, leaves: leaves.clone(), row_groups: Vec::new() })
-                }
-            })
+        let work = |job: Result<(Option<usize>, OpenFile<'a, '_>)>| match job? {
+            (Some(row_group), (listed, options, decoder)) => Ok(Step::RowGroup(
+                listed,
+                decoding(&listed.path, || summarise_row_group(&decoder, row_group, options))?,
+            )),
+            (None, (listed, _, decoder)) => Ok(Step::End(listed, schema_record(&decoder))),
         };
-        let mut row_groups = Vec::new();
-        parallel::map_in_order(threads, jobs, work, |step| {
-            match step {
-                Step::RowGroup(filters) => row_groups.push(filters),
-                Step::End(file) => each(Summarised { row_groups: std::mem::take(&mut row_groups), ..file })?,
-            }
-            Ok(())
-        })
-    }
-
-    /// A column that the file lacks, or cannot be skipped on, gets no summary there.
-    fn open_for_indexing<'a>(&self, listed: &'a Listed, settings: &Settings) -> Result<Opened<'a>> {
-        let (file, mut leaves) = (self.open_parquet(&listed.path)?, Vec::new());
-        for column in &settings.columns {
-            leaves.extend(file.find_leaf(column)?.filter(|leaf| listed.can_skip_on(leaf)).cloned());
-        }
-        leaves.sort_by_key(Leaf::position);
-        leaves.dedup_by_key(|leaf| leaf.position());
-        Ok(Opened { listed, file, leaves })
+        parallel::map_in_order(threads, jobs, work, each)
     }
 }
 
-enum Step<'a> {
-    RowGroup(Vec<BloomFilter>),
-    End(Summarised<'a>),
+fn summarise_row_group(decoder: &Decoder, row_group: usize, options: &SummaryOptions) -> Result<Vec<ZoneColumn>> {
+    let mut summaries = Vec::new();
+    for first in (0..decoder.fields().len()).step_by(COLUMNS_AT_ONCE) {
+        let roots = first..first + COLUMNS_AT_ONCE;
+        let columns = decoder.columns.iter().filter(|column| roots.contains(&column.route[0]));
+        let leaves: Vec<usize> = columns.flat_map(|column| column.leaves.clone()).collect();
+        let mut summariser = Summariser::new(&decoder.columns, roots, options)?;
+        decoder.read(row_group, leaves, None)?.try_for_each(|batch| summariser.add(batch?.columns(), first))?;
+        summaries.extend(summariser.finish()?);
+    }
+    Ok(summaries)
+}
+
+fn schema_record(decoder: &Decoder) -> SchemaRecord {
+    let (file, mut fingerprint) = (&decoder.file, Xxh3Default::new());
+    decoder.fields().iter().for_each(|field| fingerprint.update(field.data_type().to_string().as_bytes()));
+    let columns = decoder.columns.iter().map(|column| ColumnRecord {
+        name: column.name.clone(),
+        column_type: column.column_type,
+        has_filters: column.leaf().is_some_and(|leaf| file.has_filters(&file.leaves()[leaf])),
+    });
+    SchemaRecord { fingerprint: fingerprint.digest(), columns: columns.collect() }
 }

@@ -118,7 +118,7 @@ fn stats_tell_the_count_and_the_rate() {
             let mut filter = BloomFilter::new(layout, 100_000, 0.01).unwrap();
             in_steps(0..count, |number| number, |keys| filter.insert(keys).unwrap());
             let (stats, measured) = (filter.stats(), share_maybe(&filter, count..count + 500_000, |number| number));
-            assert_eq!(stats.bits_set, filter.bitset().iter().map(|byte| u64::from(byte.count_ones())).sum());
+            assert_eq!(stats.bits_set, filter.bitset().iter().map(|byte| u64::from(byte.count_ones())).sum::<u64>());
             assert!((stats.estimated_keys - count as f64).abs() <= 0.01 * count as f64, "{count}: {stats:?}");
             assert!((stats.false_rate - measured).abs() <= 0.05 * measured + 1e-5, "{measured}: {stats:?}");
         }

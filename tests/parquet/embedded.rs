@@ -65,7 +65,7 @@ fn filters_are_listed_as_the_parquet_crate_sees_them() {
             .unwrap()
             .write_bitset(&mut bitset)
             .unwrap();
-        assert_eq!(info.stats.unwrap().bits_set, bitset.iter().map(|byte| u64::from(byte.count_ones())).sum());
+        assert_eq!(info.stats.unwrap().bits_set, bitset.iter().map(|byte| u64::from(byte.count_ones())).sum::<u64>());
     }
     let values = [5.into(), 1000.into(), 250.into()];
     assert_eq!(file.probe(file.leaf("y").unwrap(), &values).unwrap(), [Maybe, Absent, Maybe]);

@@ -6,7 +6,7 @@ use arrow_array::*;
 use arrow_schema::{DataType, Field};
 use half::f16;
 use skipstone::predicate::Predicate;
-use skipstone::table::Table;
+use skipstone::table::{IndexOptions, Table};
 
 use crate::files::{in_groups_of, write};
 use crate::{EXACT, add, indexed, kept};
@@ -57,6 +57,7 @@ fn integers_compare_exactly() {
         ("x = 100.00", &[3]),
         ("x = 1e2", &[3]),
         ("x = 100.5", &[]),
+        ("x = '99.5'", &[3]),
         ("x = 1e999", &[]),
         ("x = 0e999", &[1]),
         ("x = NULL", &[]),
@@ -185,13 +186,22 @@ fn conditions_combine_and_what_is_not_understood_keeps_everything() {
         ("-x IN (-42)", all),
         ("x = - -42", all),
         ("x = 40 + 2", all),
-        ("x <> 1", all),
         ("NOT (x = 5 OR x = 7)", all),
-        ("x NOT IN (1, 2)", all),
         ("x = 1 IS NOT TRUE", all),
         ("x IN (1, x)", all),
         ("x = CAST(1.4 AS INT)", all),
     ]);
+}
+
+#[test]
+fn an_index_also_skips_by_ranges_and_negations() {
+    let numbers = tables(Int32Array::from(vec![1, 2, 42]));
+    let cases: [(_, &[_]); 4] =
+        [("x <> 1", &[1, 2]), ("x NOT IN (1, 2)", &[2]), ("x > 1.5", &[1, 2]), ("x >= '2.4'", &[1, 2])];
+    for (text, expected) in cases {
+        let predicate = Predicate::parse(text).unwrap();
+        assert_eq!(numbers.both.each_ref().map(|table| kept(table, &predicate)), [expected, &[0, 1, 2]], "{text}");
+    }
 }
 
 #[test]
@@ -213,9 +223,21 @@ fn long_lists_are_read_and_endless_chains_refused() {
 
 #[test]
 fn a_type_that_is_not_understood_proves_nothing_about_text() {
-    let intervals = IntervalYearMonthArray::from(vec![1, 2]);
-    tables(intervals).keep(&[("x = '1 month'", &[0, 1]), ("x = X'020000000000000000000000'", &[1])]);
-    tables(NullArray::new(1)).keep(&[("x = 'a'", &[0]), ("x = 1", &[0])]);
+    let folder = tempfile::tempdir().unwrap();
+    let [plain, filtered, index] = ["plain", "filtered", "index"].map(|name| folder.path().join(name));
+    let columns: Vec<(_, ArrayRef)> =
+        vec![("x", Arc::new(IntervalYearMonthArray::from(vec![1, 2]))), ("nothing", Arc::new(NullArray::new(2)))];
+    write(&plain, columns, in_groups_of(1));
+    add(&plain, &filtered, &["x"], EXACT).unwrap();
+    let both = [indexed(&plain, &[], &index), Table::locate(&filtered, None).unwrap()];
+    let refused = both[0].index(&IndexOptions { columns: Some(vec!["x".into()]), ..Default::default() }, |_| {});
+    assert!(refused.unwrap_err().to_string().contains("cannot have a key index"));
+    assert_eq!(kept(&both[1], &Predicate::parse("x = X'020000000000000000000000'").unwrap()), [1]);
+    Tables { both, _folder: folder }.keep(&[
+        ("x = '1 month'", &[0, 1]),
+        ("nothing = 'a'", &[0, 1]),
+        ("nothing = 1", &[0, 1]),
+    ]);
 
     let unannotated =
         FixedSizeBinaryArray::try_from_iter([5_i128.to_le_bytes(), [0xab; 16], *b"sixteen letters!"].into_iter());

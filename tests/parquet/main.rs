@@ -2,8 +2,10 @@
 
 mod adding;
 mod embedded;
+mod faults;
 #[path = "../support/files.rs"]
 mod files;
+mod finding;
 mod literals;
 #[allow(dead_code)]
 #[path = "../support/random.rs"]
@@ -17,7 +19,7 @@ use arrow_array::RecordBatch;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use skipstone::parquet::{AddOptions, Added, add_filters};
 use skipstone::predicate::Predicate;
-use skipstone::table::{IndexOptions, Table};
+use skipstone::table::{FindOptions, IndexOptions, Table};
 
 /// So low that a test can expect no false answer.
 const EXACT: f64 = 1e-7;
@@ -41,10 +43,20 @@ fn add(input: &Path, output: &Path, columns: &[&str], false_rate: f64) -> skipst
 fn indexed(path: &Path, columns: &[&str], index: &Path) -> Table {
     let (table, columns) =
         (Table::locate(path, Some(index)).unwrap(), columns.iter().map(ToString::to_string).collect());
-    table.index(&IndexOptions { columns: Some(columns), false_rate: Some(EXACT), threads: 2 }, |_| {}).unwrap();
+    table
+        .index(
+            &IndexOptions { columns: Some(columns), false_rate: Some(EXACT), threads: 2, ..Default::default() },
+            |_| {},
+        )
+        .unwrap();
     table
 }
 
 fn kept(table: &Table, predicate: &Predicate) -> Vec<usize> {
     table.prune(predicate, 1).unwrap().kept.into_iter().flat_map(|file| file.row_groups).collect()
+}
+
+fn count(table: &Table, predicate: &Predicate) -> skipstone::Result<usize> {
+    let options = FindOptions { select: Some(Vec::new()), ..Default::default() };
+    table.find(predicate, &options)?.map(|batch| Ok(batch?.num_rows())).sum()
 }

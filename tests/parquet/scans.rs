@@ -11,28 +11,63 @@ use arrow_schema::{DataType, TimeUnit};
 use parquet::basic::{Compression, Encoding, Type};
 use parquet::file::properties::WriterVersion;
 use skipstone::parquet::{ParquetFile, Verdict};
-use skipstone::predicate::{Literal, Predicate};
+use skipstone::predicate::{ColumnType, Comparison, Literal, Predicate};
+use skipstone::table::{FindOptions, Table};
 
 use crate::files::{in_groups_of, parquet_testing, write};
 use crate::random::Random;
-use crate::{EXACT, add, indexed, kept, reader, row_groups};
+use crate::{EXACT, add, count, indexed, kept, reader, row_groups};
 
 /// Each printed value of a column, with the row groups that hold it.
 fn scan(batches: &[RecordBatch], column: &str) -> BTreeMap<String, BTreeSet<usize>> {
     let mut found = BTreeMap::<_, BTreeSet<_>>::new();
     for (row_group, batch) in batches.iter().enumerate() {
-        let mut array = batch.column_by_name(column).unwrap().clone();
-        if let DataType::Timestamp(unit, Some(_)) = array.data_type() {
-            array =
-                make_array(array.to_data().into_builder().data_type(DataType::Timestamp(*unit, None)).build().unwrap());
-        }
+        let array = plain(&batch[column]);
         for row in (0..array.len()).filter(|&row| array.is_valid(row)) {
-            let printed = array_value_to_string(&array, row).unwrap();
-            let is_zero = array.data_type().is_floating() && printed.parse() == Ok(0.0);
-            found.entry(if is_zero { "-0.0".into() } else { printed }).or_default().insert(row_group);
+            found.entry(array_value_to_string(&array, row).unwrap()).or_default().insert(row_group);
         }
     }
     found
+}
+
+/// `find` counts the rows below, at and above a value that Arrow's own comparator does.
+fn check_comparisons(tables: [&Table; 2], batches: &[RecordBatch], name: &str, printed: &str, literal: &Literal) {
+    let arrays: Vec<ArrayRef> = batches.iter().map(|batch| plain(&batch[name])).collect();
+    let array = arrow_select::concat::concat(&arrays.iter().map(AsRef::as_ref).collect::<Vec<_>>()).unwrap();
+    let valid = || (0..array.len()).filter(|&row| array.is_valid(row));
+    let held = valid().find(|&row| array_value_to_string(&array, row).unwrap() == printed).unwrap();
+    let compare = arrow_ord::ord::make_comparator(&array, &array, Default::default()).unwrap();
+    for (comparison, wanted) in [(Comparison::Less, -1), (Comparison::Equal, 0), (Comparison::Greater, 1)] {
+        let expected = valid().filter(|&row| compare(row, held) as i8 == wanted).count();
+        for table in tables {
+            let found = count(table, &Predicate::compare(name, comparison, literal.clone())).unwrap();
+            assert_eq!(found, expected, "{:?}: {name} {comparison:?} {printed}", table.files().unwrap());
+        }
+    }
+}
+
+/// The array without a time zone, and with one zero and one NaN.
+fn plain(array: &ArrayRef) -> ArrayRef {
+    match array.data_type() {
+        DataType::Timestamp(unit, Some(_)) => {
+            make_array(array.to_data().into_builder().data_type(DataType::Timestamp(*unit, None)).build().unwrap())
+        }
+        float if float.is_floating() => {
+            let one = |value: f64| {
+                if value.is_nan() {
+                    f64::NAN
+                } else if value == 0.0 {
+                    -0.0
+                } else {
+                    value
+                }
+            };
+            let doubles = arrow_cast::cast(array, &DataType::Float64).unwrap();
+            arrow_cast::cast(&doubles.as_primitive::<types::Float64Type>().unary::<_, types::Float64Type>(one), float)
+                .unwrap()
+        }
+        _ => array.clone(),
+    }
 }
 
 /// Returns how many values it looked up.
@@ -40,6 +75,10 @@ fn check_file(path: &Path) -> usize {
     let (folder, batches) = (tempfile::tempdir().unwrap(), row_groups(path));
     let schema = reader(path).schema().clone();
     let fields: Vec<_> = schema.fields().iter().filter(|field| !field.data_type().is_nested()).collect();
+    let unindexed = Table::locate(path, Some(&folder.path().join("none"))).unwrap();
+    let all = unindexed.find(&Predicate::And(Vec::new()), &FindOptions::default()).unwrap();
+    let rows = all.map(|batch| batch.unwrap().num_rows());
+    assert_eq!(rows.sum::<usize>(), batches.iter().map(RecordBatch::num_rows).sum::<usize>(), "{path:?}");
     if fields.is_empty() {
         return 0;
     }
@@ -72,6 +111,10 @@ fn check_file(path: &Path) -> usize {
                 Vec::from_iter(holders.clone()),
                 "{context}"
             );
+
+            if lookups % 4 == 0 && original.leaf(name).unwrap().column_type() != ColumnType::Opaque {
+                check_comparisons([&table, &unindexed], &batches, name, printed, &literal);
+            }
 
             let verdict = |row_group| match holders.contains(&row_group) || printed == "NaN" {
                 _ if !filtered.contains(&name.as_str()) => Verdict::NoFilter,

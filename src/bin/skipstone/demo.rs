@@ -10,7 +10,7 @@ use parquet::arrow::ArrowWriter;
 use parquet::file::properties::WriterProperties;
 use skipstone::Result;
 use skipstone::predicate::Predicate;
-use skipstone::table::{IndexOptions, Table};
+use skipstone::table::{FindOptions, IndexOptions, Table};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::arguments::Threads;
@@ -30,30 +30,23 @@ pub fn run() -> Result<()> {
     let rows = counted(FILES * ROWS_A_FILE, "row");
     output::line(format_args!("Wrote {rows} with random keys to {FILES} Parquet files in a temporary folder."))?;
 
-    let table = Table::locate(&logs, None)?;
+    let (table, needle) = (Table::locate(&logs, None)?, format!("trace_id = '{}'", trace_id(337_000)));
+    find(&table, &needle, threads)?;
     output::line("")?;
     output::line("$ skipstone index logs --columns trace_id,user_id")?;
-    index::build(
-        &table,
-        &IndexOptions { columns: Some(vec!["trace_id".into(), "user_id".into()]), false_rate: None, threads },
-    )?;
+    let columns = Some(vec!["trace_id".into(), "user_id".into()]);
+    index::build(&table, &IndexOptions { columns, threads, ..IndexOptions::default() })?;
+    find(&table, &needle, threads)?;
+    find(&table, &format!("user_id = {} AND request > 615001", user_id(615_000)), threads)
+}
 
-    let (one, another) = (337_000, 615_000);
-    for predicate in
-        [format!("trace_id = '{}'", trace_id(one)), format!("user_id IN ({}, {})", user_id(one), user_id(another))]
-    {
-        output::line("")?;
-        output::line(format_args!("$ skipstone prune logs \"{predicate}\""))?;
-        let start = Instant::now();
-        let mut pruned = table.prune(&Predicate::parse(&predicate)?, threads)?;
-        let millis = start.elapsed().as_secs_f64() * 1e3;
-        for file in &mut pruned.kept {
-            file.path = file.path.strip_prefix(folder.path()).unwrap_or(&file.path).to_owned();
-        }
-        prune::print_table(&pruned.kept)?;
-        output::line(format_args!("{}; the rest were skipped in {millis:.1} ms", prune::summary(&pruned)))?;
-    }
-    Ok(())
+fn find(table: &Table, predicate: &str, threads: usize) -> Result<()> {
+    output::line("")?;
+    output::line(format_args!("$ skipstone find logs \"{predicate}\""))?;
+    let start = Instant::now();
+    let mut matches = table.find(&Predicate::parse(predicate)?, &FindOptions { threads, ..FindOptions::default() })?;
+    crate::find::print_table(&mut matches)?;
+    output::line(format_args!("{}, in {:.1} ms", prune::summary(matches.pruned()), start.elapsed().as_secs_f64() * 1e3))
 }
 
 fn trace_id(row: usize) -> String {
@@ -67,7 +60,8 @@ fn user_id(row: usize) -> i64 {
 
 fn write_file(path: &Path, first_row: usize) -> Result<()> {
     let rows = first_row..first_row + ROWS_A_FILE;
-    let columns: [(&str, ArrayRef); 2] = [
+    let columns: [(&str, ArrayRef); 3] = [
+        ("request", Arc::new(Int64Array::from_iter_values(rows.clone().map(|row| row as i64)))),
         ("trace_id", Arc::new(StringArray::from_iter_values(rows.clone().map(trace_id)))),
         ("user_id", Arc::new(Int64Array::from_iter_values(rows.map(user_id)))),
     ];

@@ -4,7 +4,7 @@ use clap::Args;
 use indicatif::{DecimalBytes, HumanCount};
 use serde_json::json;
 use skipstone::Result;
-use skipstone::table::Report;
+use skipstone::table::{Freshness, Report};
 
 use crate::arguments::Data;
 use crate::output::{self, counted};
@@ -21,29 +21,43 @@ pub struct Arguments {
 
 pub fn run(Arguments { data, json }: Arguments) -> Result<()> {
     let table = data.table()?;
-    let Report { columns, bytes, fresh, unindexed, changed, damaged } = table.inspect()?;
+    let Report { columns, bytes, segments, freshness } = table.inspect()?;
     if json {
         output::json_lines(columns.iter().map(|column| {
             Ok(json!({
-                "column": column.column, "type": column.column_type.to_string(), "kind": "bloom",
+                "column": column.column, "type": column.column_type.to_string(), "kind": column.kind(),
                 "false_rate": column.false_rate, "files": column.files, "row_groups": column.row_groups,
-                "bytes": column.bytes, "unindexed": unindexed, "changed": changed, "damaged": damaged,
+                "value_sets": column.value_sets, "bytes": column.bounds_bytes + column.key_bytes, "key_bytes": column.key_bytes,
+                "unindexed": freshness.unindexed, "changed": freshness.changed, "damaged": freshness.damaged,
             }))
         }))?;
     } else {
-        let rows = columns.into_iter().map(|column| {
-            let [files, row_groups] =
-                [column.files, column.row_groups].map(|count| HumanCount(count as u64).to_string());
-            let (false_rate, size) = (column.false_rate.to_string(), DecimalBytes(column.bytes).to_string());
-            [column.column, column.column_type.to_string(), "bloom".into(), false_rate, files, row_groups, size]
+        let rows = columns.iter().map(|column| {
+            let [files, row_groups, value_sets] =
+                [column.files, column.row_groups, column.value_sets].map(|count| HumanCount(count as u64).to_string());
+            let false_rate = column.false_rate.map_or(String::new(), |rate| rate.to_string());
+            let size = DecimalBytes(column.bounds_bytes + column.key_bytes).to_string();
+            [
+                column.column.clone(),
+                column.column_type.to_string(),
+                column.kind().into(),
+                false_rate,
+                files,
+                row_groups,
+                value_sets,
+                size,
+            ]
         });
-        output::table(["column", "type", "kind", "false rate", "files", "row groups", "size"], rows)?;
+        output::table(
+            ["column", "type", "kind", "false rate", "fresh files", "row groups", "value sets", "size"],
+            rows,
+        )?;
     }
-    output::note(format_args!(
-        "{}: {}; {} fresh, {unindexed} unindexed, {changed} changed, {damaged} damaged",
-        table.index_folder().display(),
-        DecimalBytes(bytes),
-        counted(fresh, "file"),
-    ));
+    let (folder, segments) = (table.index_folder().display(), counted(segments, "segment"));
+    output::note(format_args!("{folder}: {} in {segments}; {}", DecimalBytes(bytes), describe(freshness)));
     Ok(())
+}
+
+pub fn describe(Freshness { fresh, unindexed, changed, damaged }: Freshness) -> String {
+    format!("{} fresh, {unindexed} unindexed, {changed} changed, {damaged} damaged", counted(fresh, "file"))
 }

@@ -2,11 +2,15 @@
 
 mod arguments;
 mod bloom;
+mod cells;
 mod demo;
+mod filter;
+mod find;
 mod index;
 mod inspect;
 mod output;
 mod prune;
+mod verify;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -18,7 +22,7 @@ use skipstone::Error;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Tells you which row groups of your Parquet files a query need not read.
+/// Finds rows in Parquet files, and tells you which row groups a query need not read.
 #[derive(Parser)]
 #[command(version, arg_required_else_help = true)]
 struct Program {
@@ -28,14 +32,18 @@ struct Program {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Make a small table in a temporary folder, index it, and look a key up
+    /// Make a small table in a temporary folder, and find a row without an index and with one
     Demo,
     /// Build or refresh the index of some Parquet files
     Index(index::Arguments),
     /// List the row groups that may hold rows matching a predicate
     Prune(prune::Arguments),
+    /// Print the rows that match a predicate
+    Find(find::Arguments),
     /// Show what an index holds, and how fresh it is
     Inspect(inspect::Arguments),
+    /// Check an index against its checksums and against the data
+    Verify(verify::Arguments),
     /// List, probe or add the Bloom filters inside Parquet files
     #[command(subcommand)]
     Bloom(bloom::Command),
@@ -47,6 +55,8 @@ fn main() -> ExitCode {
         Command::Index(arguments) => index::run(arguments),
         Command::Prune(arguments) => prune::run(arguments),
         Command::Inspect(arguments) => inspect::run(arguments),
+        Command::Find(arguments) => find::run(arguments),
+        Command::Verify(arguments) => verify::run(arguments),
         Command::Bloom(command) => bloom::run(command),
     };
     match outcome {

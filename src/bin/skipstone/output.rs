@@ -5,17 +5,32 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use comfy_table::{Table, presets};
-use indicatif::HumanCount;
+use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use serde_json::Value;
+use skipstone::table::Progress;
 use skipstone::{Error, Result};
 
-/// Names come from files and from users, and must not drive the terminal.
-fn printable(text: impl Display) -> String {
-    let mut printable = String::new();
-    for character in text.to_string().chars() {
-        if character.is_control() { printable.extend(character.escape_default()) } else { printable.push(character) }
+/// Names and values come from files and from users, and must not drive the terminal.
+pub fn printable(text: impl Display) -> String {
+    let text = text.to_string();
+    if !text.contains(char::is_control) {
+        return text;
     }
-    printable
+    text.chars().map(|each| if each.is_control() { each.escape_default().to_string() } else { each.into() }).collect()
+}
+
+/// Shows a bar on a terminal while `work` runs.
+pub fn with_progress<T>(verb: &str, work: impl FnOnce(&mut dyn FnMut(Progress)) -> T) -> T {
+    let style = ProgressStyle::with_template(&format!(
+        "{verb} {{wide_bar}} {{decimal_bytes}}/{{decimal_total_bytes}}, {{eta}} left"
+    ));
+    let bar = ProgressBar::no_length().with_style(style.expect("the template is valid"));
+    let outcome = work(&mut |progress| {
+        bar.set_length(progress.total);
+        bar.set_position(progress.done);
+    });
+    bar.finish_and_clear();
+    outcome
 }
 
 pub fn note(text: impl Display) {

@@ -4,10 +4,10 @@ use clap::Args;
 use indicatif::HumanCount;
 use serde_json::json;
 use skipstone::Result;
-use skipstone::predicate::Predicate;
 use skipstone::table::{KeptFile, Pruned};
 
 use crate::arguments::{Data, Threads};
+use crate::filter::Filter;
 use crate::output::{self, counted};
 
 #[derive(Args)]
@@ -15,9 +15,8 @@ pub struct Arguments {
     #[command(flatten)]
     data: Data,
 
-    /// A SQL condition, such as "user_id = 42 OR url IN ('/a', '/b')"
-    #[arg(allow_hyphen_values = true)]
-    predicate: String,
+    #[command(flatten)]
+    filter: Filter,
 
     /// Print one JSON object for each kept file
     #[arg(long)]
@@ -27,9 +26,9 @@ pub struct Arguments {
     threads: Threads,
 }
 
-pub fn run(Arguments { data, predicate, json, threads }: Arguments) -> Result<()> {
-    let pruned = data.table()?.prune(&Predicate::parse(&predicate)?, threads.count())?;
-    pruned.warnings.iter().for_each(|warning| output::note(format_args!("warning: {warning}")));
+pub fn run(Arguments { data, filter, json, threads }: Arguments) -> Result<()> {
+    let pruned = data.table()?.prune(&filter.predicate()?, threads.count())?;
+    warn(&pruned);
     if json {
         output::json_lines(pruned.kept.iter().map(|KeptFile { path, row_groups, reason }| {
             Ok(json!({"file": output::json_path(path)?, "row_groups": row_groups, "reason": reason.to_string()}))
@@ -41,13 +40,17 @@ pub fn run(Arguments { data, predicate, json, threads }: Arguments) -> Result<()
     Ok(())
 }
 
-pub fn print_table(kept: &[KeptFile]) -> Result<()> {
+pub fn warn(pruned: &Pruned) {
+    pruned.warnings.iter().for_each(|warning| output::note(format_args!("warning: {warning}")));
+}
+
+fn print_table(kept: &[KeptFile]) -> Result<()> {
     let row = |file: &KeptFile| [file.path.display().to_string(), as_ranges(&file.row_groups), file.reason.to_string()];
     output::table(["file", "row groups", "reason"], kept.iter().map(row))
 }
 
 pub fn summary(pruned: &Pruned) -> String {
-    let kept = pruned.kept.iter().map(|file| file.row_groups.len() as u64).sum();
+    let kept = pruned.kept_row_groups() as u64;
     let (row_groups, files) = (counted(pruned.row_groups, "row group"), counted(pruned.files, "file"));
     format!("read {} of {row_groups}, in {} of {files}", HumanCount(kept), HumanCount(pruned.kept.len() as u64))
 }

@@ -134,12 +134,25 @@ impl AdaptiveBloom {
     /// The filter of the keys so far, within 5% and one block of the size for their exact count. Past the cap its
     /// [`stats`](BloomFilter::stats) tell the false rate that it reached.
     pub fn finish(&self) -> Result<BloomFilter> {
-        self.finish_at(|hashes| {
-            Ok(self.options.blocks_for(match hashes.count()? {
-                Count::Exact(keys) => keys,
-                Count::About(keys) => (keys * ESTIMATE_MARGIN) as u64,
-            }))
-        })
+        self.finish_at(|hashes| self.blocks_for(hashes))
+    }
+
+    fn blocks_for(&self, hashes: &DistinctHashes) -> Result<usize> {
+        Ok(self.options.blocks_for(match hashes.count()? {
+            Count::Exact(keys) => keys,
+            Count::About(keys) => (keys * ESTIMATE_MARGIN) as u64,
+        }))
+    }
+
+    /// Every key's hash, with few repeats, and the block count of the finished filter. Past the cap they are gone.
+    pub(crate) fn hashes(&self) -> Result<Option<(Vec<u64>, usize)>> {
+        let (State::Hashes(held), mut all) = (&self.state, Vec::new()) else { return Ok(None) };
+        crate::memory::reserve(&mut all, held.entries())?;
+        held.for_each(|hashes| {
+            all.extend_from_slice(hashes);
+            Ok(())
+        })?;
+        Ok(Some((all, self.blocks_for(held)?)))
     }
 
     /// As [`finish`](Self::finish), at a size that every Parquet reader takes: the smallest sufficient power of two,

@@ -20,7 +20,7 @@ impl ArrowArray {
     }
 
     /// Reads the rows that a parent has `wanted`, or all of them.
-    unsafe fn node<'a>(&self, data_type: &DataType, wanted: Option<Range<usize>>) -> Result<Node<'a>> {
+    pub(super) unsafe fn node<'a>(&self, data_type: &DataType, wanted: Option<Range<usize>>) -> Result<Node<'a>> {
         use DataType::*;
 
         let own = self.rows()?;

@@ -6,6 +6,7 @@
 //!
 //! Each schema and array follows the C Data Interface, and stays unchanged for as long as what is made of it is used.
 
+mod batch;
 mod column;
 mod schema;
 

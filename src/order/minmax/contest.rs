@@ -13,7 +13,7 @@ use super::{Counts, ENDS, End};
 use crate::bits::{Bits, low_bits, ones};
 use crate::order::column::Fault;
 use crate::order::number::Floats;
-use crate::order::prefix::{Prefixes, Rows, Style, is_lowered_null};
+use crate::order::prefix::{Prefixes, Rows, Style, is_low_marker, is_lowered_null};
 use crate::order::rules::{Outcome, Prepared, Rules};
 use crate::order::{NestedNulls, Node, Type};
 use crate::simd::{Backend, Block, Kernel, Simd};
@@ -174,7 +174,12 @@ impl Kernel for Run<'_, '_> {
         }
         for first in (0..column.len).step_by(64) {
             let present = low_bits(column.len - first);
-            read.read(simd, column, Rows::From(first), present, Style::ORDER)?;
+            // An empty list and a leading null soon hold the two ends, and then no leaf can matter.
+            let mut style = Style::ORDER;
+            style.only_markers = matches!(entrants, Entrants::OneGroup)
+                && column.is_nested()
+                && contest.groups[0].iter().all(|best| is_low_marker(best.prefix));
+            read.read(simd, column, Rows::From(first), present, style)?;
             null_rows += u64::from((present & !read.valid).count_ones());
             for end in ENDS {
                 let prefixes = contest.prefixes_for(simd, end, &read);

@@ -230,7 +230,7 @@ impl GroupedMinMax {
     }
 
     /// A row for each group, and whether it is ambiguous.
-    fn copy_end(&self, end: End) -> Result<(Store, BooleanBuffer)> {
+    pub(super) fn copy_end(&self, end: End) -> Result<(Store, BooleanBuffer)> {
         self.check_healthy()?;
         let mut store = Store::new(&self.value_type);
         let ambiguous = match &self.state {

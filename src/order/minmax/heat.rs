@@ -61,6 +61,7 @@ impl Kernel for Race<'_> {
         };
         let (mut read, mut is_ambiguous, mut number) = (Prefixes::NONE, false, 0);
         while lanes.count_ones() >= FEW {
+            let before = lanes;
             let (part, positions) = match &column.layout {
                 Layout::Struct(fields) if number < fields.len() => (&fields[number], *rows),
                 Layout::List(_, items) => {
@@ -90,6 +91,10 @@ impl Kernel for Race<'_> {
                 if lanes & read.whole == 0 {
                     break;
                 }
+            }
+            // Lists that share two items probably share more, which comparing in full passes over faster.
+            if number > 0 && lanes == before && matches!(column.layout, Layout::List(..)) {
+                break;
             }
             number += 1;
         }

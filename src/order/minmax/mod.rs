@@ -16,8 +16,9 @@ use arrow_schema::DataType;
 pub(crate) use self::grouped::Finished;
 pub use self::grouped::{Extremes, GroupedMinMax};
 use super::rules::Outcome;
-use super::{Column, NestedNulls, Order};
+use super::{Column, NestedNulls, Order, Type};
 use crate::Result;
+use crate::keys::Scalar;
 use crate::simd::{Backend, Block};
 
 /// How many rows were null, and how many NaN. Those inside lists and structs are not counted.
@@ -68,6 +69,18 @@ impl MinMax {
     /// Takes columns of this type in any encoding, and gives results of exactly this type.
     pub fn new(data_type: &DataType, order: Order) -> Result<Self> {
         GroupedMinMax::new(data_type, order).and_then(Self::of_one_group)
+    }
+
+    /// For flat columns of this one's type, whose ends are read with [`flat_end`](Self::flat_end).
+    pub(crate) fn of_flat(like: &Column, order: Order) -> Result<Self> {
+        GroupedMinMax::with_result_type(like.value_type.clone(), DataType::Null, order).and_then(Self::of_one_group)
+    }
+
+    /// Calls `read` with a flat column's minimum or maximum, if there is a value.
+    pub(crate) fn flat_end<T>(&self, end: End, read: impl FnOnce(Scalar) -> T) -> Result<Option<T>> {
+        let (store, _) = self.0.copy_end(end)?;
+        let (Type::Flat(encoding, _), Some(bytes)) = (&self.0.value_type, store.only_value()) else { return Ok(None) };
+        Ok(Some(read(encoding.decode(bytes))))
     }
 
     pub(crate) fn of_one_group(mut groups: GroupedMinMax) -> Result<Self> {

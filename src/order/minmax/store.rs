@@ -74,6 +74,11 @@ impl Store {
         Node { len: self.len, validity: Some(Bits::new(&self.validity, 0)), layout }
     }
 
+    /// The bytes of a flat store's one row, unless it is null.
+    pub fn only_value(&self) -> Option<&[u8]> {
+        (self.validity == [1]).then_some(&self.data)
+    }
+
     /// Copies a row, and returns its number here.
     pub fn push(&mut self, node: &Node, row: usize) -> Result<usize> {
         let Some((node, row)) = node.locate(row)? else { return self.push_null().map(|()| self.len - 1) };

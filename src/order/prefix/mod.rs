@@ -32,7 +32,13 @@ const fn empty_at(depth: i64) -> i64 {
 /// Whether a nested value's prefix is a null that has been [lowered](Prefixes::lower_nulls).
 #[inline(always)]
 pub(super) fn is_lowered_null(prefix: i64) -> bool {
-    prefix < i64::MIN + MARKERS && prefix & 1 == 0
+    is_low_marker(prefix) && prefix & 1 == 0
+}
+
+/// Whether a nested value's prefix is below that of every value with a leaf.
+#[inline(always)]
+pub(super) fn is_low_marker(prefix: i64) -> bool {
+    prefix < i64::MIN + MARKERS
 }
 
 /// What goes into a prefix. Only prefixes of one style can be compared.
@@ -43,13 +49,15 @@ pub(super) struct Style {
     /// Lengths above this all look alike. Beyond `string_bytes + 1` they tell strings apart, but not in order.
     length_cap: u64,
     pub floats: Floats,
+    /// Every leaf gets the same prefix, and is not read.
+    pub only_markers: bool,
 }
 
 impl Style {
     pub const ORDER: Self = Self::order(7);
 
     const fn order(string_bytes: u32) -> Self {
-        Self { string_bytes, length_cap: string_bytes as u64 + 1, floats: Floats::ByValue }
+        Self { string_bytes, length_cap: string_bytes as u64 + 1, floats: Floats::ByValue, only_markers: false }
     }
 
     /// The cheapest style that tells most of these strings apart. Views hold four bytes, and offsets just a length.
@@ -187,6 +195,7 @@ impl Kernel for Read<'_> {
                     (node, depth) = (items, depth + 1);
                 }
                 Layout::Map(spans, entries) => break (at.spans(simd, spans, entries[0].len).ok_or(Fault::List)?.1, 0),
+                _ if style.only_markers => break (Block::ZERO, 0),
                 Layout::Booleans(bits) => {
                     let mut leaves = Block::ZERO;
                     leaves.set(simd, at.bits(simd, *bits), 1);

@@ -1,9 +1,10 @@
 //! Segments, against a full scan and against damage.
 
-#[path = "support/property.rs"]
+mod key_index;
+#[path = "../support/property.rs"]
 mod property;
 #[allow(dead_code)]
-#[path = "support/random.rs"]
+#[path = "../support/random.rs"]
 mod random;
 
 use proptest::prelude::*;
@@ -11,8 +12,8 @@ use random::Random;
 use skipstone::Error;
 use skipstone::bloom::{BloomFilter, Layout};
 use skipstone::keys::{Bits, Keys};
-use skipstone::predicate::{Literal, Predicate, ZoneSet};
-use skipstone::segment::{Segment, SegmentWriter};
+use skipstone::predicate::{Literal, Predicate, Test, ZoneSet};
+use skipstone::segment::{IndexKind, Segment, SegmentWriter, SummaryOptions};
 
 const HEADER: usize = 64;
 
@@ -20,12 +21,16 @@ fn zones(set: ZoneSet) -> Vec<usize> {
     set.iter().collect()
 }
 
+fn writer(zone_count: usize, kind: IndexKind, false_rate: f64) -> SegmentWriter {
+    SegmentWriter::with_options(zone_count, SummaryOptions { kind, false_rate, ..Default::default() }, 2).unwrap()
+}
+
 /// Zone `z` has `id` from `1000 * z` up, over more than one chunk in all.
 fn sample() -> SegmentWriter {
     let mut writer = SegmentWriter::new(3).unwrap();
     for zone in 0..3 {
         let ids: Vec<i64> = (0..700).map(|row| 1000 * zone as i64 + row).collect();
-        writer.add_keys("id", zone, &ids[..].into(), 0.0001).unwrap();
+        writer.add_keys("id", zone, &ids[..].into()).unwrap();
     }
     let mut filter = BloomFilter::with_block_count(Layout::Parquet, 2).unwrap();
     filter.insert_one("key").unwrap();
@@ -49,7 +54,7 @@ fn random_predicate(random: &mut Random, depth: usize) -> Predicate {
         0 => {
             let values =
                 (0..*random.pick(&[0, 1, 1, 3, 40])).map(|_| Literal::from(random.below(3000) as i64)).collect();
-            Predicate::In { column: random.pick(&["a", "b"]).to_string(), values }
+            Predicate::test(*random.pick(&["a", "b"]), Test::In(values))
         }
         1 => Predicate::And(parts(random)),
         _ => Predicate::Or(parts(random)),
@@ -59,12 +64,12 @@ fn random_predicate(random: &mut Random, depth: usize) -> Predicate {
 /// What summaries without false answers would say of a zone.
 fn holds(predicate: &Predicate, zone: &[Vec<i64>; 2]) -> bool {
     match predicate {
-        Predicate::In { column, values } => {
+        Predicate::Test { column, test: Test::In(values) } => {
             zone[usize::from(column == "b")].iter().any(|&key| values.contains(&key.into()))
         }
         Predicate::And(parts) => parts.iter().all(|part| holds(part, zone)),
         Predicate::Or(parts) => parts.iter().any(|part| holds(part, zone)),
-        Predicate::Unknown { .. } => true,
+        other => unreachable!("{other:?}"),
     }
 }
 
@@ -76,10 +81,10 @@ proptest! {
         let mut random = Random::new(seed);
         let mut column = || (0..*random.pick(&[0, 3, 100, 900])).map(|_| random.below(3000) as i64).collect::<Vec<_>>();
         let table: Vec<[Vec<i64>; 2]> = (0..zone_count).map(|_| [column(), column()]).collect();
-        let mut writer = SegmentWriter::new(zone_count).unwrap();
+        let mut writer = writer(zone_count, *random.pick(&[IndexKind::Cuckoo, IndexKind::Bloom]), 1e-7);
         for (zone, columns) in table.iter().enumerate().rev() {
             for (name, keys) in ["a", "b"].into_iter().zip(columns) {
-                writer.add_keys(name, zone, &keys[..].into(), 1e-7).unwrap();
+                writer.add_keys(name, zone, &keys[..].into()).unwrap();
             }
         }
         let segment = Segment::from_bytes(writer.to_bytes().unwrap()).unwrap();
@@ -94,9 +99,9 @@ proptest! {
 #[test]
 fn what_has_no_summary_is_kept() {
     let mut writer = SegmentWriter::new(4).unwrap();
-    writer.add_keys("x", 0, &[1][..].into(), 0.0001).unwrap();
-    writer.add_keys("x", 1, &[2.5][..].into(), 0.0001).unwrap();
-    writer.add_keys("x", 3, &Keys::from(&[2][..]).with_validity(Bits::new(&[0], 0)).unwrap(), 0.0001).unwrap();
+    writer.add_keys("x", 0, &[1][..].into()).unwrap();
+    writer.add_keys("x", 1, &[2.5][..].into()).unwrap();
+    writer.add_keys("x", 3, &Keys::from(&[2][..]).with_validity(Bits::new(&[0], 0)).unwrap()).unwrap();
     let segment = Segment::from_bytes(writer.to_bytes().unwrap()).unwrap();
 
     assert_eq!(zones(segment.prune(&Predicate::equals("x", 2)).unwrap()), [2]);
@@ -110,10 +115,10 @@ fn what_has_no_summary_is_kept() {
 #[test]
 fn a_literal_finds_a_hosts_floats_of_any_width() {
     let mut writer = SegmentWriter::new(4).unwrap();
-    writer.add_keys("x", 0, &[0.1_f64][..].into(), 0.0001).unwrap();
-    writer.add_keys("x", 1, &[0.1_f32][..].into(), 0.0001).unwrap();
-    writer.add_keys("x", 2, &[half::f16::from_f64(0.1)][..].into(), 0.0001).unwrap();
-    writer.add_keys("x", 3, &[0.2][..].into(), 0.0001).unwrap();
+    writer.add_keys("x", 0, &[0.1_f64][..].into()).unwrap();
+    writer.add_keys("x", 1, &[0.1_f32][..].into()).unwrap();
+    writer.add_keys("x", 2, &[half::f16::from_f64(0.1)][..].into()).unwrap();
+    writer.add_keys("x", 3, &[0.2][..].into()).unwrap();
     let segment = Segment::from_bytes(writer.to_bytes().unwrap()).unwrap();
     assert_eq!(zones(segment.prune(&Predicate::equals("x", "0.1")).unwrap()), [0, 1, 2]);
 }
@@ -125,9 +130,9 @@ fn a_failed_addition_poisons_the_writer() {
     poisoned.poison();
     type Addition<'a> = &'a dyn Fn(&mut SegmentWriter) -> skipstone::Result<()>;
     let failures: [Addition; 7] = [
-        &|writer| writer.add_keys("id", 0, &[5][..].into(), 0.01),
-        &|writer| writer.add_keys("id", 0, &[5.0][..].into(), 0.01),
-        &|writer| writer.add_keys("other", 3, &[5][..].into(), 0.01),
+        &|writer| writer.add_keys("id", 0, &[5][..].into()),
+        &|writer| writer.add_keys("id", 0, &[5.0][..].into()),
+        &|writer| writer.add_keys("other", 3, &[5][..].into()),
         &|writer| writer.add_filter("other", 0, parquet.view()),
         &|writer| writer.add_filter("other", 0, poisoned.view()),
         &|writer| writer.add_note("note", b"again"),
@@ -203,8 +208,10 @@ fn impossible_metadata_with_good_checksums_never_panics() {
 
 #[test]
 fn unknown_sections_are_passed_over_and_a_newer_major_version_is_refused() {
-    let mut writer = SegmentWriter::new(1).unwrap();
-    writer.add_keys("id", 0, &[1][..].into(), 0.0001).unwrap();
+    let (mut writer, mut filter) =
+        (SegmentWriter::new(1).unwrap(), BloomFilter::with_block_count(Layout::CacheLine, 1).unwrap());
+    filter.insert_one(1).unwrap();
+    writer.add_filter("id", 0, filter.view()).unwrap();
     let bytes = writer.to_bytes().unwrap();
     let changed = |position: usize| {
         let mut changed = bytes.clone();

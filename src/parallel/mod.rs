@@ -1,5 +1,8 @@
 //! Work spread over threads, with results in order.
 
+#[cfg(feature = "parquet")]
+mod stream;
+
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
@@ -43,6 +46,9 @@ pub(crate) fn map_in_order<J: Send, R: Send>(
         Ok(())
     })
 }
+
+#[cfg(feature = "parquet")]
+pub(crate) use stream::flat_map_in_order;
 
 #[cfg(test)]
 mod tests {

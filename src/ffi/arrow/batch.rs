@@ -1,0 +1,61 @@
+//! A struct array as a record batch of the arrow crate, which shares its buffers.
+
+use std::sync::Arc;
+
+use arrow_array::ffi::{FFI_ArrowArray, from_ffi_and_data_type};
+use arrow_array::{RecordBatch, RecordBatchOptions, make_array};
+use arrow_schema::{Field, Schema};
+
+use super::{ArrowArray, ArrowSchema, children};
+use crate::error::ensure;
+use crate::ffi::arguments::text;
+use crate::{Error, Result};
+
+impl ArrowArray {
+    /// Columns of a type that is not supported are left out. The batch must not outlive the array.
+    pub(in crate::ffi) unsafe fn record_batch(&self, schema: &ArrowSchema) -> Result<RecordBatch> {
+        let (rows, mut fields, mut columns) = (self.rows()?, Vec::new(), Vec::new());
+        let malformed = |cause| Error::Invalid(format!("the Arrow array is malformed: {cause}"));
+        // SAFETY: the module's contract.
+        unsafe {
+            ensure!(
+                schema.format()? == "+s",
+                Invalid,
+                "a batch is a struct array, not one of format {:?}",
+                schema.format()?
+            );
+            ensure!(
+                schema.n_children == self.n_children,
+                Invalid,
+                "the batch does not have as many columns as its schema"
+            );
+            ensure!(self.null_count <= 0, Invalid, "a batch's rows cannot themselves be null");
+            for (field, child) in
+                children(schema.children, schema.n_children)?.zip(children(self.children, self.n_children)?)
+            {
+                let (field, child) = (field?, child?);
+                let data_type =
+                    match field.data_type().and_then(|data_type| child.column(&data_type).map(|_| data_type)) {
+                        Err(Error::Unsupported(_)) => continue,
+                        checked => checked?,
+                    };
+                child.node(&data_type, Some(rows.clone()))?;
+                // The importer releases what it is given, so it gets a copy whose release does nothing.
+                let borrowed = Self { release: Some(mark_released), ..std::ptr::read(child) };
+                let data =
+                    from_ffi_and_data_type(std::mem::transmute::<Self, FFI_ArrowArray>(borrowed), data_type.clone())
+                        .map_err(malformed)?;
+                data.validate_full().map_err(malformed)?;
+                fields.push(Field::new(text(field.name, "a column's name")?, data_type, true));
+                columns.push(make_array(data).slice(rows.start, rows.len()));
+            }
+        }
+        let options = RecordBatchOptions::new().with_row_count(Some(rows.len()));
+        RecordBatch::try_new_with_options(Arc::new(Schema::new(fields)), columns, &options).map_err(malformed)
+    }
+}
+
+unsafe extern "C" fn mark_released(array: *mut ArrowArray) {
+    // SAFETY: a release callback is passed its own array.
+    unsafe { (*array).release = None };
+}

@@ -1,0 +1,234 @@
+//! A folder of Parquet files and its index. A build without the `parquet` feature lacks these functions.
+
+use std::ffi::{CString, c_char, c_void};
+
+use super::arguments::*;
+use super::{guard, read_kind, sks_error, sks_status};
+use crate::Error;
+use crate::table::{Freshness, IndexOptions, Table};
+
+/// Some Parquet files, and the place of their index. It holds no file open, and each call looks at the files afresh.
+pub struct sks_table(pub(super) Table);
+
+/// Options for sks_table_index. What is zero is as it was the last time, and otherwise as in sks_segment_options.
+#[derive(Default)]
+#[repr(C)]
+pub struct sks_index_options {
+    /// `sizeof(sks_index_options)`.
+    pub struct_size: usize,
+    /// The names of the columns that get a key index. A struct, list or map stands for all that is in it.
+    pub columns: *const *const c_char,
+    /// How many there are. With none, and `columns` not NULL, no column gets one.
+    pub column_count: usize,
+    /// The chance that a row group without the key is kept.
+    pub false_rate: f64,
+    /// One of SKS_INDEX_*.
+    pub kind: u32,
+    /// A row group with at most this many distinct values in a column lists them.
+    pub max_values: u32,
+    /// How many threads to start. Default none.
+    pub threads: usize,
+}
+
+// SAFETY: it has no padding, and no field with invalid values.
+unsafe impl Extensible for sks_index_options {
+    const FIRST_SIZE: usize = 4 * size_of::<usize>() + 16;
+}
+
+/// What sks_table_index did.
+#[derive(Default)]
+#[repr(C)]
+pub struct sks_index_report {
+    /// The caller sets it to `sizeof(sks_index_report)`.
+    pub struct_size: usize,
+    /// How many files were read because they were not indexed as they are now.
+    pub indexed: usize,
+    /// How many were indexed already.
+    pub unchanged: usize,
+    /// How many were read again, to merge their segments.
+    pub compacted: usize,
+    /// How many changed while they were being read, and so stay unindexed.
+    pub unsettled: usize,
+    /// The size of the whole index.
+    pub bytes: u64,
+}
+
+// SAFETY: it has no padding, and no field with invalid values.
+unsafe impl Extensible for sks_index_report {
+    const FIRST_SIZE: usize = 5 * size_of::<usize>() + 8;
+}
+
+/// How many of a table's files are in each state.
+#[derive(Default)]
+#[repr(C)]
+pub struct sks_freshness {
+    /// The caller sets it to `sizeof(sks_freshness)`.
+    pub struct_size: usize,
+    /// As they were when they were indexed.
+    pub fresh: usize,
+    /// The index does not know them.
+    pub unindexed: usize,
+    /// They have changed since.
+    pub changed: usize,
+    /// They are in a damaged segment.
+    pub damaged: usize,
+}
+
+// SAFETY: it has no padding, and no field with invalid values.
+unsafe impl Extensible for sks_freshness {
+    const FIRST_SIZE: usize = 5 * size_of::<usize>();
+}
+
+/// One column's summaries, which sks_table_inspect passes to its callback. It only ever gains fields.
+#[repr(C)]
+pub struct sks_column_report {
+    /// `sizeof(sks_column_report)` in this release.
+    pub struct_size: usize,
+    /// Its name. A list's items are "name[]", and a map's parts "name[keys]" and "name[values]".
+    pub column: *const c_char,
+    /// Its type, in words.
+    pub type_name: *const c_char,
+    /// How many fresh files have it.
+    pub files: usize,
+    /// How many of their row groups have its bounds.
+    pub row_groups: usize,
+    /// How many have a value set.
+    pub value_sets: usize,
+    /// How many are in a Cuckoo Index.
+    pub in_cuckoo_index: usize,
+    /// How many have a Bloom filter.
+    pub blooms: usize,
+    /// The size of its bounds and value sets.
+    pub bounds_bytes: u64,
+    /// The size of its key index.
+    pub key_bytes: u64,
+}
+
+/// # Safety
+///
+/// `out` is NULL or valid.
+unsafe fn write_freshness(
+    out: *mut sks_freshness,
+    Freshness { fresh, unindexed, changed, damaged }: Freshness,
+) -> crate::Result<()> {
+    let report = sks_freshness { struct_size: 0, fresh, unindexed, changed, damaged };
+    // SAFETY: the caller's promise.
+    if out.is_null() { Ok(()) } else { unsafe { write_report(out, "freshness", &report) } }
+}
+
+/// Finds the table of `data`, which is a Parquet file, a folder or a glob. If `index` is NULL, the index of "logs" is
+/// the folder "logs.skipstone".
+///
+/// Ownership: the paths are borrowed for the call; free `*out` with sks_table_free. Threads: any.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sks_table_open(
+    data: *const c_char,
+    index: *const c_char,
+    out: *mut *mut sks_table,
+    error: *mut sks_error,
+) -> sks_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        let index = || (!index.is_null()).then(|| file_path(index, "index")).transpose();
+        guard(error, || create(out, || Table::locate(file_path(data, "data")?, index()?).map(sks_table)))
+    }
+}
+
+/// Builds or refreshes the index. It reads the files that are new, changed or damaged in the index, and forgets the
+/// deleted ones. Readers work meanwhile, and a second writer waits. `options` and `report` may be NULL.
+///
+/// Ownership: everything is borrowed for the call. Threads: any.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sks_table_index(
+    table: *const sks_table,
+    options: *const sks_index_options,
+    report: *mut sks_index_report,
+    error: *mut sks_error,
+) -> sks_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        guard(error, || {
+            let given = read_options(options)?;
+            let columns = names(given.columns, given.column_count, "options.columns")?;
+            let options = IndexOptions {
+                columns: (!given.columns.is_null()).then_some(columns),
+                kind: read_kind(given.kind)?,
+                false_rate: Some(given.false_rate).filter(|&rate| rate != 0.0),
+                max_values: Some(given.max_values as usize).filter(|&count| count != 0),
+                threads: given.threads,
+            };
+            let crate::table::Refreshed { indexed, unchanged, compacted, unsettled, bytes, .. } =
+                borrow(table, "table")?.0.index(&options, |_| {})?;
+            let done =
+                sks_index_report { struct_size: 0, indexed, unchanged, compacted, unsettled: unsettled.len(), bytes };
+            if report.is_null() { Ok(()) } else { write_report(report, "report", &done) }
+        })
+    }
+}
+
+/// Checks every byte of the index, and then that it agrees with every fresh file. The first problem is
+/// SKS_ERR_DAMAGED. New and changed files are none. `freshness` may be NULL.
+///
+/// Ownership: everything is borrowed for the call. Threads: any; it starts `threads` if they are two or more.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sks_table_verify(
+    table: *const sks_table,
+    threads: usize,
+    freshness: *mut sks_freshness,
+    error: *mut sks_error,
+) -> sks_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        guard(error, || {
+            let verified = borrow(table, "table")?.0.verify(threads, |_| {})?;
+            write_freshness(freshness, verified.freshness)?;
+            verified.problems.into_iter().next().map_or(Ok(()), |problem| Err(Error::Damaged(problem)))
+        })
+    }
+}
+
+/// Calls `each` with `context` and every column's report, in order of name. `each` and `freshness` may be NULL.
+///
+/// Ownership: a report and its strings are valid until `each` returns, which it has to do. Threads: any.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sks_table_inspect(
+    table: *const sks_table,
+    each: Option<unsafe extern "C" fn(context: *mut c_void, report: *const sks_column_report)>,
+    context: *mut c_void,
+    freshness: *mut sks_freshness,
+    error: *mut sks_error,
+) -> sks_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        guard(error, || {
+            let report = borrow(table, "table")?.0.inspect()?;
+            for (each, column) in each.into_iter().cycle().zip(report.columns) {
+                let [name, type_name] =
+                    [column.column, column.column_type.to_string()].map(|text| CString::new(text).unwrap_or_default());
+                let report = sks_column_report {
+                    struct_size: size_of::<sks_column_report>(),
+                    column: name.as_ptr(),
+                    type_name: type_name.as_ptr(),
+                    files: column.files,
+                    row_groups: column.row_groups,
+                    value_sets: column.value_sets,
+                    in_cuckoo_index: column.in_cuckoo_index,
+                    blooms: column.blooms,
+                    bounds_bytes: column.bounds_bytes,
+                    key_bytes: column.key_bytes,
+                };
+                each(context, &report);
+            }
+            write_freshness(freshness, report.freshness)
+        })
+    }
+}
+
+/// Frees a table. NULL is ignored.
+///
+/// Ownership: takes `table`. Threads: needs `table` to itself.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sks_table_free(table: *mut sks_table) {
+    // SAFETY: the header's contract.
+    unsafe { destroy(table) }
+}

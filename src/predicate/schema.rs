@@ -1,0 +1,119 @@
+//! The columns of an Arrow schema that a predicate can name: top-level ones, fields of structs, and the parts of lists
+//! and maps.
+
+use std::ops::Range;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef, GenericListArray, OffsetSizeTrait};
+use arrow_buffer::NullBuffer;
+use arrow_schema::{DataType, FieldRef};
+
+use super::{ColumnType, Part};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Nameable {
+    /// Such as `address.city` or `tags[]`.
+    pub name: String,
+    pub column_type: ColumnType,
+    /// The position of a top-level column, then of a field in each struct on the way down.
+    pub route: Vec<usize>,
+    /// If set, the route leads to a list or map, and these of its parts are meant.
+    pub part: Option<Part>,
+    /// The leaves under the route's end, numbered as in a Parquet file.
+    pub leaves: Range<usize>,
+}
+
+pub(crate) fn nameable_columns(fields: &[FieldRef]) -> Vec<Nameable> {
+    let mut columns = Vec::new();
+    add_fields(fields, "", &[], 0, &mut columns);
+    columns
+}
+
+fn add_fields(fields: &[FieldRef], prefix: &str, above: &[usize], mut leaf: usize, columns: &mut Vec<Nameable>) {
+    for (position, field) in fields.iter().enumerate() {
+        let (name, route) = (format!("{prefix}{}", field.name()), [above, &[position]].concat());
+        let leaves = leaf..leaf + leaf_count(field.data_type());
+        let whole = Nameable { name, column_type: ColumnType::of_arrow(field.data_type()), route, part: None, leaves };
+        columns.push(whole.clone());
+        if let DataType::Struct(inner) = field.data_type() {
+            add_fields(inner, &format!("{}.", whole.name), &whole.route, leaf, columns);
+        }
+        for (part, data_type) in parts(field.data_type()) {
+            let (name, column_type) = (format!("{}{}", whole.name, part.suffix()), ColumnType::of_arrow(data_type));
+            columns.push(Nameable { name, column_type, part: Some(part), ..whole.clone() });
+        }
+        leaf = whole.leaves.end;
+    }
+}
+
+fn parts(data_type: &DataType) -> Vec<(Part, &DataType)> {
+    use DataType::*;
+
+    match data_type {
+        List(item) | LargeList(item) | ListView(item) | LargeListView(item) | FixedSizeList(item, _) => {
+            vec![(Part::Items, item.data_type())]
+        }
+        Map(entries, _) => match entries.data_type() {
+            Struct(pair) => {
+                [Part::Keys, Part::Values].into_iter().zip(pair.iter().map(|field| field.data_type())).collect()
+            }
+            _ => Vec::new(),
+        },
+        _ => Vec::new(),
+    }
+}
+
+fn leaf_count(data_type: &DataType) -> usize {
+    match (data_type, parts(data_type)) {
+        (DataType::Struct(fields), _) => fields.iter().map(|field| leaf_count(field.data_type())).sum(),
+        (_, parts) if parts.is_empty() => 1,
+        (_, parts) => parts.into_iter().map(|(_, inner)| leaf_count(inner)).sum(),
+    }
+}
+
+impl Nameable {
+    /// The one leaf that holds the column's values, if they are not nested.
+    #[cfg(feature = "parquet")]
+    pub fn leaf(&self) -> Option<usize> {
+        let leaf = if self.part == Some(Part::Values) { self.leaves.end.checked_sub(1)? } else { self.leaves.start };
+        (!self.column_type.is_nested()).then_some(leaf)
+    }
+
+    /// The field at the route's end.
+    #[cfg(feature = "parquet")]
+    pub fn field<'a>(&self, top: &'a [FieldRef]) -> &'a FieldRef {
+        self.route[1..].iter().fold(&top[self.route[0]], |parent, &position| match parent.data_type() {
+            DataType::Struct(fields) => &fields[position],
+            _ => unreachable!("a route leads through structs"),
+        })
+    }
+
+    /// The array at the route's end, given the top-level one, with the rows that are null there or above.
+    pub fn locate<'a>(&self, top: &'a ArrayRef) -> (&'a ArrayRef, Option<NullBuffer>) {
+        self.route[1..].iter().fold((top, top.logical_nulls()), |(parent, nulls), &position| {
+            let field = parent.as_struct().column(position);
+            (field, NullBuffer::union(nulls.as_ref(), field.logical_nulls().as_ref()))
+        })
+    }
+}
+
+/// The parts of all the rows of a list or map array, in order. A null row, or a list view, may add others.
+pub(crate) fn parts_of(array: &dyn Array, part: Part) -> ArrayRef {
+    fn between<O: OffsetSizeTrait>(parts: &ArrayRef, offsets: &[O]) -> ArrayRef {
+        let (start, end) = (offsets[0].as_usize(), offsets[offsets.len() - 1].as_usize());
+        parts.slice(start, end - start)
+    }
+    fn items<O: OffsetSizeTrait>(lists: &GenericListArray<O>) -> ArrayRef {
+        between(lists.values(), lists.value_offsets())
+    }
+    match array.data_type() {
+        DataType::List(_) => items(array.as_list::<i32>()),
+        DataType::LargeList(_) => items(array.as_list::<i64>()),
+        DataType::ListView(_) => array.as_list_view::<i32>().values().clone(),
+        DataType::LargeListView(_) => array.as_list_view::<i64>().values().clone(),
+        DataType::FixedSizeList(..) => array.as_fixed_size_list().values().clone(),
+        _ => {
+            between(array.as_map().entries().column(usize::from(part == Part::Values)), array.as_map().value_offsets())
+        }
+    }
+}
