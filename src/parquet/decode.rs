@@ -80,7 +80,8 @@ impl Decoder {
                 ParquetRecordBatchReaderBuilder::new_with_metadata(self.file.source.clone(), self.arrow.clone())
                     .with_row_groups(vec![row_group])
                     .with_projection(ProjectionMask::leaves(self.arrow.parquet_schema(), leaves))
-                    .with_batch_size(Self::BATCH_ROWS);
+                    // Each column sets a batch's room aside, which adds up in a wide table.
+                    .with_batch_size(Self::BATCH_ROWS.min(rows_left));
             let reader = match selected.filter(|rows| rows_left < rows.len()) {
                 Some(rows) => {
                     reader.with_row_selection(RowSelection::from_filters(&[arrow_array::BooleanArray::new(rows, None)]))

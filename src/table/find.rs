@@ -197,6 +197,11 @@ impl Matches {
         &self.pruned
     }
 
+    /// Whether as many rows as the limit allows have been returned, so that some row groups may not have been read.
+    pub fn is_at_limit(&self) -> bool {
+        self.rows_allowed == 0
+    }
+
     /// Writes the rows to a Parquet file, whole or not at all, and returns how many there are. The file cannot be one
     /// of the table's own.
     pub fn write_parquet(&mut self, path: &Path) -> Result<usize> {

@@ -89,17 +89,22 @@ impl Table {
             pending_bytes: 0,
             stretches: Vec::new(),
         };
-        self.summarise(&wanted, options.threads, |step| match step {
-            Step::RowGroup(_, columns) => builder.add_zone(columns),
-            Step::End(file, schema) => {
-                so_far.done += file.identity.size;
-                progress(so_far);
-                let is_settled = self.storage.identify(&file.path)? == Some(file.identity);
-                unsettled.extend((!is_settled).then(|| file.path.clone()));
-                builder.end_file(is_settled.then_some(file), schema);
-                Ok(())
-            }
-        })?;
+        self.summarise(
+            &wanted,
+            options.threads,
+            |_, _, columns| columns,
+            |step| match step {
+                Step::RowGroup(columns) => builder.add_zone(columns),
+                Step::End(file, schema) => {
+                    so_far.done += file.identity.size;
+                    progress(so_far);
+                    let is_settled = self.storage.identify(&file.path)? == Some(file.identity);
+                    unsettled.extend((!is_settled).then(|| file.path.clone()));
+                    builder.end_file(is_settled.then_some(file), schema);
+                    Ok(())
+                }
+            },
+        )?;
         builder.publish_segment(false)?;
 
         let live = manifest.live_bytes();

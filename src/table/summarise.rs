@@ -14,8 +14,8 @@ use crate::{Result, parallel};
 /// Top-level columns that are decoded together, each with a page or two in memory.
 const COLUMNS_AT_ONCE: usize = 16;
 
-pub(super) enum Step<'a> {
-    RowGroup(&'a Listed, Vec<ZoneColumn>),
+pub(super) enum Step<'a, T> {
+    RowGroup(T),
     /// Follows a file's row groups.
     End(&'a Listed, SchemaRecord),
 }
@@ -23,12 +23,14 @@ pub(super) enum Step<'a> {
 type OpenFile<'a, 'o> = (&'a Listed, &'o SummaryOptions, Arc<Decoder>);
 
 impl Table {
-    /// Calls `each` with every row group of every file, in order.
-    pub(super) fn summarise<'a>(
+    /// Passes each row group's number and summaries to `digest` on the thread that read it, and the results to `each` in
+    /// order.
+    pub(super) fn summarise<'a, T: Send>(
         &self,
         files: &[(&'a Listed, &SummaryOptions)],
         threads: usize,
-        each: impl FnMut(Step<'a>) -> Result<()>,
+        digest: impl Fn(&Listed, usize, Vec<ZoneColumn>) -> T + Sync,
+        each: impl FnMut(Step<'a, T>) -> Result<()>,
     ) -> Result<()> {
         // A job for each row group, so that one huge file uses every thread too, and then one that ends the file.
         let jobs = files.iter().flat_map(|&(listed, options)| match self.open_decoder(&listed.path, false) {
@@ -39,10 +41,10 @@ impl Table {
             Err(error) => vec![Err(error)],
         });
         let work = |job: Result<(Option<usize>, OpenFile<'a, '_>)>| match job? {
-            (Some(row_group), (listed, options, decoder)) => Ok(Step::RowGroup(
-                listed,
-                decoding(&listed.path, || summarise_row_group(&decoder, row_group, options))?,
-            )),
+            (Some(row_group), (listed, options, decoder)) => {
+                let columns = decoding(&listed.path, || summarise_row_group(&decoder, row_group, options))?;
+                Ok(Step::RowGroup(digest(listed, row_group, columns)))
+            }
             (None, (listed, _, decoder)) => Ok(Step::End(listed, schema_record(&decoder))),
         };
         parallel::map_in_order(threads, jobs, work, each)

@@ -1,8 +1,10 @@
 //! Checking an index against its checksums, and against the data.
 
+use super::storage::Listed;
 use super::summarise::Step;
 use super::{Freshness, Progress, Table};
 use crate::Result;
+use crate::summary::ZoneColumn;
 
 /// What [`Table::verify`] found.
 #[derive(Clone, Debug, Default)]
@@ -41,20 +43,20 @@ impl Table {
         }
 
         let mut so_far = Progress { done: 0, total: fresh.iter().map(|(file, _)| file.identity.size).sum() };
-        let (mut row_group, mut agrees) = (0, true);
-        self.summarise(&fresh, threads, |step| {
+        let check = |file: &Listed, row_group, columns: Vec<ZoneColumn>| {
+            let place = manifest.files[&file.name].zones().nth(row_group);
+            let segment = place.and_then(|(segment, zone)| Some((segments[segment].as_ref().ok()?, zone)));
+            segment.is_some_and(|(segment, zone)| {
+                columns.iter().all(|column| segment.agrees_with(zone, column).is_ok_and(|agrees| agrees))
+            })
+        };
+        let (mut row_groups, mut agrees) = (0, true);
+        self.summarise(&fresh, threads, check, |step| {
             match step {
-                Step::RowGroup(file, columns) => {
-                    let place = manifest.files[&file.name].zones().nth(row_group);
-                    let segment = place.and_then(|(segment, zone)| Some((segments[segment].as_ref().ok()?, zone)));
-                    agrees &= segment.is_some_and(|(segment, zone)| {
-                        columns.iter().all(|column| segment.agrees_with(zone, column).is_ok_and(|agrees| agrees))
-                    });
-                    row_group += 1;
-                }
+                Step::RowGroup(this_agrees) => (row_groups, agrees) = (row_groups + 1, agrees && this_agrees),
                 Step::End(file, schema) => {
                     let record = &manifest.files[&file.name];
-                    agrees &= row_group == record.row_group_count()
+                    agrees &= row_groups == record.row_group_count()
                         && schema.columns == manifest.schemas[record.schema].columns;
                     if !agrees && self.storage.identify(&file.path)? == Some(file.identity) {
                         let path = file.path.display();
@@ -62,7 +64,7 @@ impl Table {
                             "{path}: the index does not agree with this file; touch it, and index again"
                         ));
                     }
-                    (row_group, agrees, so_far.done) = (0, true, so_far.done + file.identity.size);
+                    (row_groups, agrees, so_far.done) = (0, true, so_far.done + file.identity.size);
                     progress(so_far);
                 }
             }

@@ -68,3 +68,21 @@ fn readers_get_right_answers_during_refreshes() {
         }
     });
 }
+
+#[test]
+fn a_kill_at_any_moment_leaves_the_old_index_or_the_new() {
+    let place = Place::with_index();
+    let start = std::time::Instant::now();
+    place.ok(&["index", "logs", "--kind", "cuckoo"]);
+    let whole = start.elapsed();
+    for (step, kind) in (0..40).zip(["bloom", "cuckoo"].into_iter().cycle()) {
+        let mut command = place.command(&["index", "logs", "--kind", kind]);
+        let mut writer = command.stdout(std::process::Stdio::null()).spawn().unwrap();
+        std::thread::sleep(whole * step / 40);
+        writer.kill().and_then(|()| writer.wait()).unwrap();
+        assert_eq!(place.prune(&["logs", "id = 105"]), ["logs/1.parquet [0] match"]);
+        place.ok(&["verify", "logs"]);
+    }
+    place.ok(&["index", "logs"]);
+    assert_eq!((place.segments().len(), place.names_in("logs.skipstone").len()), (1, 3));
+}

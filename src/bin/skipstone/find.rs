@@ -66,7 +66,8 @@ pub fn run(Arguments { data, filter, select, limit, count, json, output, threads
     } else {
         print_table(&mut matches)?;
     }
-    output::note(prune::summary(matches.pruned()));
+    let stopped = if matches.is_at_limit() { ", or fewer: stopped at the limit" } else { "" };
+    output::note(format_args!("{}{stopped}", prune::summary(matches.pruned())));
     Ok(())
 }
 
