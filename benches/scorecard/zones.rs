@@ -3,7 +3,6 @@
 use std::hint::black_box;
 use std::ptr::null_mut;
 
-use skipstone::ffi::*;
 use skipstone::segment::{DEFAULT_FALSE_RATE, SegmentWriter};
 
 use crate::columns::{Column, Foldhash, Int64s};
