@@ -964,7 +964,7 @@ typedef struct {
    */
   size_t struct_size;
   /**
-   * Its name. A list's items are "name[]", and a map's parts "name[keys]" and "name[values]".
+   * Its name. A list's items are `name[]`, and a map's parts `name[keys]` and `name[values]`.
    */
   const char *column;
   /**

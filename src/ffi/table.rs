@@ -84,7 +84,7 @@ unsafe impl Extensible for sks_freshness {
 pub struct sks_column_report {
     /// `sizeof(sks_column_report)` in this release.
     pub struct_size: usize,
-    /// Its name. A list's items are "name[]", and a map's parts "name[keys]" and "name[values]".
+    /// Its name. A list's items are `name[]`, and a map's parts `name[keys]` and `name[values]`.
     pub column: *const c_char,
     /// Its type, in words.
     pub type_name: *const c_char,

@@ -1,5 +1,9 @@
 //! Segments, against a full scan and against damage.
 
+#[allow(dead_code)]
+#[path = "../support/arrays.rs"]
+mod arrays;
+mod batches;
 mod key_index;
 #[path = "../support/property.rs"]
 mod property;
