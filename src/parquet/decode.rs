@@ -11,7 +11,7 @@ use parquet::arrow::arrow_reader::{
 };
 use parquet::arrow::{ArrowBinaryType, ArrowStringType, ProjectionMask};
 
-use super::file::decoding;
+use super::file::{damaged, decoding};
 use super::{Leaf, ParquetFile};
 use crate::error::{InFile, ensure};
 use crate::predicate::{ColumnType, Nameable, nameable_columns};
@@ -123,8 +123,7 @@ impl Iterator for Batches {
     fn next(&mut self) -> Option<Self::Item> {
         let mut reader = self.reader.take()?;
         let batch = decoding(&self.path, || {
-            let batch =
-                reader.next().transpose().map_err(|cause| Error::Damaged(format!("the file is damaged: {cause}")))?;
+            let batch = reader.next().transpose().map_err(damaged)?;
             let fits = batch.as_ref().map_or(self.rows_left == 0, |batch| batch.num_rows() <= self.rows_left);
             ensure!(fits, Damaged, "the file is damaged: a row group does not have as many rows as its footer says");
             self.rows_left -= batch.as_ref().map_or(0, RecordBatch::num_rows);

@@ -137,12 +137,16 @@ pub(crate) fn decoding<T>(path: &Path, decode: impl FnOnce() -> Result<T>) -> Re
     caught.unwrap_or_else(|panic| fail!(Damaged, "the file is damaged: {}", panic_message(&*panic))).in_file(path)
 }
 
+pub(crate) fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::Damaged(format!("the file is damaged: {cause}"))
+}
+
 impl From<ParquetError> for Error {
     fn from(error: ParquetError) -> Self {
         match error {
             ParquetError::NYI(what) => Self::Unsupported(what),
             ParquetError::External(cause) if cause.is::<Self>() => *cause.downcast().expect("it was just checked"),
-            other => Self::Damaged(format!("the file is damaged: {other}")),
+            other => damaged(other),
         }
     }
 }

@@ -14,7 +14,7 @@ pub use add::{AddOptions, Added, add_filters};
 pub(crate) use decode::Decoder;
 pub use embedded::FilterInfo;
 pub use file::ParquetFile;
-pub(crate) use file::decoding;
+pub(crate) use file::{damaged, decoding};
 pub use leaf::Leaf;
 pub(crate) use probe::Lookup;
 pub use probe::Verdict;

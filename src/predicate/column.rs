@@ -142,16 +142,18 @@ impl fmt::Display for ColumnType {
 
 /// The position of the name that is `wanted`, or else of the only one that is in another letter case.
 pub fn find_column<'a>(wanted: &str, names: impl Iterator<Item = &'a str> + Clone) -> Result<Option<usize>> {
-    let folded = |name: &'a str| name.chars().flat_map(char::to_lowercase);
-    let wanted_folded: Vec<char> = wanted.chars().flat_map(char::to_lowercase).collect();
     let exact = names.clone().any(|name| name == wanted);
-    let mut matches = names
-        .enumerate()
-        .filter(|&(_, name)| if exact { name == wanted } else { folded(name).eq(wanted_folded.iter().copied()) });
+    let mut matches =
+        names.enumerate().filter(|&(_, name)| if exact { name == wanted } else { is_same_name(name, wanted) });
     match (matches.next(), matches.next()) {
         (Some((_, first)), Some((_, second))) => fail!(Invalid, "column {wanted:?} could be {first:?} or {second:?}"),
         (only, _) => Ok(only.map(|(position, _)| position)),
     }
+}
+
+/// Whether two names differ at most in letter case.
+pub(crate) fn is_same_name(a: &str, b: &str) -> bool {
+    a.chars().flat_map(char::to_lowercase).eq(b.chars().flat_map(char::to_lowercase))
 }
 
 /// Whether `path` is the column `name`, or lies inside it, in any letter case.

@@ -19,6 +19,8 @@ mod zones;
 
 use std::ops::Not;
 
+#[cfg(feature = "parquet")]
+pub(crate) use column::is_same_name;
 pub use column::{ColumnType, find_column, is_within, unknown_column};
 pub(crate) use fitted::{Bounds, Fitted, ValueSet};
 pub use like::Pattern;

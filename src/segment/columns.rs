@@ -98,11 +98,6 @@ impl Segment {
         Some(ZoneBlooms { stored: self.section_at(summary.blooms.clone()?), zone_count: self.zone_count() })
     }
 
-    /// Whether any zone has a key index of the column of exactly this name.
-    pub fn has_key_index(&self, column: &str) -> bool {
-        self.summaries_of(column).iter().any(Summary::has_key_index)
-    }
-
     /// Every column's summaries, in order of name.
     pub fn columns(&self) -> Result<Vec<ColumnSummary>> {
         let len = |place: &Option<Range<u64>>| place.as_ref().map_or(0, |place| place.end - place.start);

@@ -14,7 +14,9 @@ use percent_encoding::percent_decode;
 use super::storage::Listed;
 use crate::Result;
 use crate::keys::Keys;
-use crate::predicate::{Bounds, ColumnType, Condition, NANOS_A_DAY, Test, Value, nameable_columns, parse_timestamp};
+use crate::predicate::{
+    Bounds, ColumnType, Condition, NANOS_A_DAY, Test, Value, is_same_name, nameable_columns, parse_timestamp,
+};
 
 const HIVE_NULL: &str = "__HIVE_DEFAULT_PARTITION__";
 
@@ -42,16 +44,12 @@ impl Partition {
     }
 
     pub fn find<'a>(all: &'a [Self], column: &str) -> Option<&'a Self> {
-        all.iter().find(|partition| partition.is_named(column))
-    }
-
-    fn is_named(&self, name: &str) -> bool {
-        self.0.name().chars().flat_map(char::to_lowercase).eq(name.chars().flat_map(char::to_lowercase))
+        all.iter().find(|partition| is_same_name(partition.0.name(), column))
     }
 
     /// A file has several if links lead to it through different folders. The last is the one that counts for its rows.
     fn values<'a>(&'a self, file: &'a Listed) -> impl Iterator<Item = &'a str> {
-        file.partitions.iter().filter(|(key, _)| self.is_named(key)).map(|(_, value)| value.as_str())
+        file.partitions.iter().filter(|(key, _)| is_same_name(self.0.name(), key)).map(|(_, value)| value.as_str())
     }
 
     /// The file's value as an array of one row, if it lies in such a folder.

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use arrow_array::{BooleanArray, RecordBatch};
 use arrow_buffer::BooleanBuffer;
-use arrow_schema::{ArrowError, Schema};
+use arrow_schema::Schema;
 use arrow_select::coalesce::BatchCoalescer;
 
-use crate::parquet::Decoder;
-use crate::{Error, Result};
+use crate::Result;
+use crate::parquet::{Decoder, damaged};
 
 /// Past this many matches in a row group, the columns are read again, which bounds memory.
 const MAX_ROWS: usize = 1024;
@@ -23,10 +23,6 @@ pub(super) struct Reused<'a> {
 
 /// The kept rows that have not been returned yet.
 pub(super) struct Held(Option<RecordBatch>);
-
-fn unjoinable(cause: ArrowError) -> Error {
-    Error::Damaged(format!("the file is damaged: {cause}"))
-}
 
 impl<'a> Reused<'a> {
     pub fn new(decoder: &'a Decoder, returned_leaves: &[usize]) -> Self {
@@ -47,16 +43,16 @@ impl<'a> Reused<'a> {
         if positions.is_empty() {
             return Ok(());
         }
-        let batch = batch.project(&positions).map_err(unjoinable)?;
+        let batch = batch.project(&positions).map_err(damaged)?;
         let rows = self.rows.get_or_insert_with(|| BatchCoalescer::new(batch.schema(), MAX_ROWS));
-        rows.push_batch_with_filter(batch, &BooleanArray::new(matches, None)).map_err(unjoinable)
+        rows.push_batch_with_filter(batch, &BooleanArray::new(matches, None)).map_err(damaged)
     }
 
     /// Takes the columns that were kept out of the `leaves` to read.
     pub fn finish(self, leaves: &mut Vec<usize>) -> Result<Held> {
         let Some(mut rows) = self.rows.filter(|_| self.row_count <= MAX_ROWS) else { return Ok(Held(None)) };
         leaves.retain(|leaf| !self.wanted.iter().any(|(_, kept)| kept == leaf));
-        rows.finish_buffered_batch().map_err(unjoinable)?;
+        rows.finish_buffered_batch().map_err(damaged)?;
         Ok(Held(rows.next_completed_batch()))
     }
 }
@@ -69,6 +65,6 @@ impl Held {
         *held = held.slice(next.num_rows(), held.num_rows() - next.num_rows());
         let fields = [&next.schema_ref().fields()[..], others.schema_ref().fields()].concat();
         RecordBatch::try_new(Arc::new(Schema::new(fields)), [next.columns(), others.columns()].concat())
-            .map_err(unjoinable)
+            .map_err(damaged)
     }
 }

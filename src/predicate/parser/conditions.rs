@@ -9,7 +9,10 @@ use crate::predicate::{Comparison, Literal, Part, Pattern, Predicate, Test};
 
 pub(super) fn convert(condition: Expr) -> Result<Predicate> {
     match condition {
-        Expr::Nested(_) | Expr::BinaryOp { op: BinaryOperator::And | BinaryOperator::Or, .. } => combine(condition),
+        Expr::Nested(inner) => convert(*inner),
+        Expr::BinaryOp { left, op: op @ (BinaryOperator::And | BinaryOperator::Or), right } => {
+            combine(*left, op, *right)
+        }
         Expr::UnaryOp { op: UnaryOperator::Not, expr } => Ok(!convert(*expr)?),
         _ => {
             let mut operands = Operands::default();
@@ -160,12 +163,7 @@ fn call(expression: &Expr) -> Option<(String, Vec<&Expr>)> {
 }
 
 /// A chain of one operator leans left and may be thousands long, so it is taken apart in a loop.
-fn combine(condition: Expr) -> Result<Predicate> {
-    let (mut rest, last, operator) = match condition {
-        Expr::BinaryOp { left, op, right } => (*left, *right, op),
-        Expr::Nested(inner) => return convert(*inner),
-        other => return convert(other),
-    };
+fn combine(mut rest: Expr, operator: BinaryOperator, last: Expr) -> Result<Predicate> {
     let mut parts = vec![last];
     loop {
         match rest {
