@@ -63,6 +63,36 @@ struct ArrowArrayStream {
 #endif
 
 /**
+ * Selects the columns for which a key index skips the most zones that bounds and value sets would keep.
+ */
+#define SKS_METHOD_SKIPPING 0
+
+/**
+ * Selects the columns that are least correlated with the others, as clustering keys.
+ */
+#define SKS_METHOD_CORRELATION 1
+
+/**
+ * Each zone's minimum and maximum.
+ */
+#define SKS_SUMMARY_BOUNDS 0
+
+/**
+ * Those, and the values of each zone that has few.
+ */
+#define SKS_SUMMARY_VALUE_SET 1
+
+/**
+ * Besides those, a Bloom filter for each zone.
+ */
+#define SKS_SUMMARY_BLOOM 2
+
+/**
+ * Besides those, a Cuckoo Index.
+ */
+#define SKS_SUMMARY_CUCKOO 3
+
+/**
  * Blocks of eight 64-bit lanes, one cache line each. The default: smaller at the same false rate, and faster.
  */
 #define SKS_BLOOM_CACHE_LINE 0
@@ -388,6 +418,11 @@ struct ArrowArrayStream {
 typedef struct sks_adaptive sks_adaptive;
 
 /**
+ * Every column of a table, best first.
+ */
+typedef struct sks_advice sks_advice;
+
+/**
  * A blocked Bloom filter.
  */
 typedef struct sks_bloom sks_bloom;
@@ -589,6 +624,137 @@ typedef struct {
    */
   uint32_t poisoned;
 } sks_adaptive_info;
+
+/**
+ * Options for sks_advise_batches and sks_table_advise.
+ */
+typedef struct {
+  /**
+   * `sizeof(sks_advise_options)`.
+   */
+  size_t struct_size;
+  /**
+   * The most columns to select. Default 8 by skipping, and 3 by correlation.
+   */
+  size_t max_columns;
+  /**
+   * The most bytes that the selected key indexes may be estimated to take together. Default no limit.
+   */
+  uint64_t budget;
+  /**
+   * SQL conditions, one a line, to weigh columns by. A build without the `parquet` feature refuses them.
+   */
+  const char *workload;
+  /**
+   * One of SKS_METHOD_*.
+   */
+  uint32_t method;
+  /**
+   * How the index will be built, as in sks_segment_options.
+   */
+  uint32_t kind;
+  /**
+   * Likewise.
+   */
+  double false_rate;
+  /**
+   * Likewise.
+   */
+  uint32_t max_values;
+  /**
+   * Zero.
+   */
+  uint32_t reserved;
+  /**
+   * How many threads to start. Default none.
+   */
+  size_t threads;
+} sks_advise_options;
+
+/**
+ * What sks_advice_describe reports.
+ */
+typedef struct {
+  /**
+   * The caller sets it to `sizeof(sks_advice_info)`.
+   */
+  size_t struct_size;
+  /**
+   * How many columns there are.
+   */
+  size_t columns;
+  /**
+   * How many of them, from the first on, are selected.
+   */
+  size_t selected;
+  /**
+   * How many zones were read.
+   */
+  size_t sampled_zones;
+  /**
+   * How many zones with rows the table has, which for more than 256 files is an estimate.
+   */
+  size_t zones;
+  /**
+   * NULL, or which part of the workload could not count.
+   */
+  const char *warning;
+} sks_advice_info;
+
+/**
+ * What sks_advice_column reports. The fields from `kind` to `bytes_by_kind` are zero under SKS_METHOD_CORRELATION.
+ */
+typedef struct {
+  /**
+   * The caller sets it to `sizeof(sks_column_advice)`.
+   */
+  size_t struct_size;
+  /**
+   * Its name. A list's items are `name[]`, and a map's parts `name[keys]` and `name[values]`.
+   */
+  const char *column;
+  /**
+   * Its type, in words.
+   */
+  const char *type_name;
+  /**
+   * Why it is selected or not, in a few words.
+   */
+  const char *reason;
+  /**
+   * 1 if it is selected.
+   */
+  uint32_t selected;
+  /**
+   * One of SKS_SUMMARY_*: its key index if it is selected, and otherwise what it gets anyway.
+   */
+  uint32_t kind;
+  /**
+   * The share of zones, from 0 to 1, that are skipped with that: by the workload's predicates that name the column,
+   * or else by a lookup of a random row's value.
+   */
+  double skipping;
+  /**
+   * The size of that. A key index's leaves out the bounds and value sets.
+   */
+  uint64_t bytes;
+  /**
+   * The further share of zones that a key index skips, which with a workload is the mean over all its predicates.
+   */
+  double gain;
+  /**
+   * For each SKS_SUMMARY_*, the share that a lookup of a random row's value skips.
+   */
+  double skipping_by_kind[4];
+  /**
+   * For each, its size.
+   */
+  uint64_t bytes_by_kind[4];
+  /**
+   * The mean absolute correlation with the other columns. NaN under SKS_METHOD_SKIPPING, or if it does not vary.
+   */
+  double correlation;
+} sks_column_advice;
 
 /**
  * Options for sks_bloom_new.
@@ -897,6 +1063,11 @@ typedef struct {
    * How many threads to start. Default none.
    */
   size_t threads;
+  /**
+   * In place of `columns`: has the advisor choose them afresh, and again in this way as the table grows. Only its
+   * `method`, `max_columns`, `budget` and `workload` count. With neither, a new index uses the advisor's defaults.
+   */
+  const sks_advise_options *advice;
 } sks_index_options;
 
 /**
@@ -1239,6 +1410,53 @@ sks_status sks_adaptive_load(const void *data, size_t size, sks_adaptive **out, 
  * Ownership: takes `adaptive`. Threads: needs `adaptive` to itself.
  */
 void sks_adaptive_free(sks_adaptive *adaptive);
+
+/**
+ * Ranks the columns of `count` batches, each of which is a struct array that holds one zone. They are all of a table's
+ * zones if `zone_count` is 0, and otherwise some of that many, chosen at random; 64 are plenty. With no batches,
+ * the columns are those of `schema`. Unions and intervals are left out. `options` may be NULL.
+ *
+ * Ownership: the arguments are borrowed for the call; free `*out` with sks_advice_free. Threads: any.
+ */
+sks_status sks_advise_batches(const struct ArrowSchema *schema,
+                              const struct ArrowArray *const *batches,
+                              size_t count,
+                              size_t zone_count,
+                              const sks_advise_options *options,
+                              sks_advice **out,
+                              sks_error *error);
+
+/**
+ * Ranks the columns of a table from a sample of its row groups. It does not read the index. `options` may be NULL. A
+ * build without the `parquet` feature lacks this.
+ *
+ * Ownership: the arguments are borrowed for the call; free `*out` with sks_advice_free. Threads: any.
+ */
+sks_status sks_table_advise(const sks_table *table,
+                            const sks_advise_options *options,
+                            sks_advice **out,
+                            sks_error *error);
+
+/**
+ * Fills in `info`, whose `struct_size` the caller has set.
+ *
+ * Ownership: what `info` points at is `advice`'s, until that is freed. Threads: any.
+ */
+sks_status sks_advice_describe(const sks_advice *advice, sks_advice_info *info, sks_error *error);
+
+/**
+ * Fills in `column`, whose `struct_size` the caller has set, for the column of this `rank`. The best is 0.
+ *
+ * Ownership: what `column` points at is `advice`'s, until that is freed. Threads: any.
+ */
+sks_status sks_advice_column(const sks_advice *advice, size_t rank, sks_column_advice *column, sks_error *error);
+
+/**
+ * Frees advice. NULL is ignored.
+ *
+ * Ownership: takes `advice`. Threads: needs `advice` to itself.
+ */
+void sks_advice_free(sks_advice *advice);
 
 /**
  * Makes an empty filter. `options` may be NULL.

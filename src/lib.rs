@@ -16,6 +16,7 @@ mod summary;
 mod thrift;
 mod varint;
 
+pub mod advisor;
 pub mod bloom;
 pub mod cuckoo;
 pub mod ffi;

@@ -4,7 +4,7 @@
 //!
 //! Each pointer is NULL or valid for what is made of it, for as long as that is used.
 
-use std::ffi::{CStr, OsStr, c_char, c_void};
+use std::ffi::{CStr, CString, OsStr, c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -154,5 +154,14 @@ pub(super) fn check_reserved(field: u32) -> Result<()> {
 
 /// Zero means the default.
 pub(super) fn or_default<T: Default + PartialEq>(value: T, default: T) -> T {
-    if value == T::default() { default } else { value }
+    unless_zero(value).unwrap_or(default)
+}
+
+pub(super) fn unless_zero<T: Default + PartialEq>(value: T) -> Option<T> {
+    (value != T::default()).then_some(value)
+}
+
+/// C would read no further than a NUL, so any is written as an escape.
+pub(super) fn c_text(text: &str) -> CString {
+    CString::new(text.replace('\0', "\\0")).expect("no NUL is left")
 }

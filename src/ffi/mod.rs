@@ -10,6 +10,7 @@
 #![allow(non_camel_case_types, clippy::missing_safety_doc)]
 
 mod adaptive;
+mod advisor;
 mod arguments;
 mod arrow;
 mod bloom;
@@ -39,6 +40,7 @@ mod table_query;
 use std::ffi::c_char;
 
 pub use adaptive::*;
+pub use advisor::*;
 pub use arrow::{ArrowArray, ArrowSchema};
 pub use bloom::*;
 pub use bloom_bytes::*;

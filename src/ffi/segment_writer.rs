@@ -74,6 +74,17 @@ pub(super) fn read_kind(kind: u32) -> Result<Option<IndexKind>> {
     })
 }
 
+/// Options with no key columns, in which zero is the default.
+pub(super) fn read_summaries(kind: u32, false_rate: f64, max_values: u32) -> Result<SummaryOptions> {
+    let defaults = SummaryOptions::default();
+    Ok(SummaryOptions {
+        kind: read_kind(kind)?.unwrap_or(defaults.kind),
+        false_rate: or_default(false_rate, defaults.false_rate),
+        max_values: or_default(max_values as usize, defaults.max_values),
+        ..defaults
+    })
+}
+
 /// # Safety
 ///
 /// Both pointers are NULL or valid.
@@ -114,13 +125,10 @@ pub unsafe extern "C" fn sks_segment_writer_new(
     error: *mut sks_error,
 ) -> sks_status {
     let make = |given: sks_segment_options| {
-        let defaults = SummaryOptions::default();
         let options = SummaryOptions {
             // SAFETY: the header's contract.
             key_columns: unsafe { names(given.key_columns, given.key_column_count, "options.key_columns") }?,
-            kind: read_kind(given.kind)?.unwrap_or(defaults.kind),
-            false_rate: or_default(given.false_rate, defaults.false_rate),
-            max_values: or_default(given.max_values as usize, defaults.max_values),
+            ..read_summaries(given.kind, given.false_rate, given.max_values)?
         };
         Ok(sks_segment_writer {
             writer: SegmentWriter::with_options(given.zone_count, options, given.threads)?,

@@ -1,9 +1,9 @@
 //! A folder of Parquet files and its index. A build without the `parquet` feature lacks these functions.
 
-use std::ffi::{CString, c_char, c_void};
+use std::ffi::{c_char, c_void};
 
 use super::arguments::*;
-use super::{guard, read_kind, sks_error, sks_status};
+use super::{guard, read_kind, sks_advise_options, sks_error, sks_status};
 use crate::Error;
 use crate::table::{Freshness, IndexOptions, Table};
 
@@ -28,11 +28,14 @@ pub struct sks_index_options {
     pub max_values: u32,
     /// How many threads to start. Default none.
     pub threads: usize,
+    /// In place of `columns`: has the advisor choose them afresh, and again in this way as the table grows. Only its
+    /// `method`, `max_columns`, `budget` and `workload` count. With neither, a new index uses the advisor's defaults.
+    pub advice: *const sks_advise_options,
 }
 
 // SAFETY: it has no padding, and no field with invalid values.
 unsafe impl Extensible for sks_index_options {
-    const FIRST_SIZE: usize = 4 * size_of::<usize>() + 16;
+    const FIRST_SIZE: usize = 5 * size_of::<usize>() + 16;
 }
 
 /// What sks_table_index did.
@@ -152,9 +155,10 @@ pub unsafe extern "C" fn sks_table_index(
             let columns = names(given.columns, given.column_count, "options.columns")?;
             let options = IndexOptions {
                 columns: (!given.columns.is_null()).then_some(columns),
+                advice: (!given.advice.is_null()).then(|| read_options(given.advice)?.advice()).transpose()?,
                 kind: read_kind(given.kind)?,
-                false_rate: Some(given.false_rate).filter(|&rate| rate != 0.0),
-                max_values: Some(given.max_values as usize).filter(|&count| count != 0),
+                false_rate: unless_zero(given.false_rate),
+                max_values: unless_zero(given.max_values as usize),
                 threads: given.threads,
             };
             let crate::table::Refreshed { indexed, unchanged, compacted, unsettled, bytes, .. } =
@@ -203,8 +207,7 @@ pub unsafe extern "C" fn sks_table_inspect(
         guard(error, || {
             let report = borrow(table, "table")?.0.inspect()?;
             for (each, column) in each.into_iter().cycle().zip(report.columns) {
-                let [name, type_name] =
-                    [column.column, column.column_type.to_string()].map(|text| CString::new(text).unwrap_or_default());
+                let [name, type_name] = [column.column, column.column_type.to_string()].map(|text| c_text(&text));
                 let report = sks_column_report {
                     struct_size: size_of::<sks_column_report>(),
                     column: name.as_ptr(),

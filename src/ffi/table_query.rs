@@ -204,8 +204,7 @@ pub unsafe extern "C" fn sks_table_find(
                 .write(FFI_ArrowArrayStream::empty());
             let given = read_options(options)?;
             let select = names(given.select, given.select_count, "options.select")?;
-            let (select, limit) =
-                ((!given.select.is_null()).then_some(select), Some(given.limit).filter(|&limit| limit != 0));
+            let (select, limit) = ((!given.select.is_null()).then_some(select), unless_zero(given.limit));
             let options = FindOptions { select, limit, threads: given.threads };
             let matches = borrow(table, "table")?.0.find(&borrow(predicate, "predicate")?.tree, &options)?;
             let schema = matches.schema().clone();

@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{
-    ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
+    ColumnChunkMetaData, FileMetaData, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader,
+    ParquetStatisticsPolicy,
 };
 use parquet::file::reader::Length;
 
@@ -26,6 +27,7 @@ const TRAILER_LEN: u64 = 8;
 const ENCRYPTION_ALGORITHM: i16 = 8;
 
 /// A Parquet file whose footer has been read. Its errors name it.
+#[derive(Clone)]
 pub struct ParquetFile {
     pub(super) path: PathBuf,
     pub(super) source: Source,
@@ -70,6 +72,14 @@ impl ParquetFile {
     /// How many row groups there are.
     pub fn row_group_count(&self) -> usize {
         self.metadata.num_row_groups()
+    }
+
+    /// The file as if it had only one of its row groups, which takes little memory to hold on to.
+    pub(crate) fn with_only(&self, row_group: usize) -> Self {
+        let (whole, row_group) = (self.metadata.file_metadata(), self.metadata.row_group(row_group));
+        let file = FileMetaData::new(whole.version(), row_group.num_rows(), None, None, whole.schema_descr_ptr(), None);
+        let metadata = Arc::new(ParquetMetaData::new(file, vec![row_group.clone()]));
+        Self { metadata, ..self.clone() }
     }
 
     /// The columns that hold values, in the file's order.

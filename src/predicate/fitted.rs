@@ -45,6 +45,11 @@ impl<'a> Bounds<'a> {
         Self { may_have_nulls, may_have_values, min: sort_key, max: sort_key, ..Self::default() }
     }
 
+    /// Whether a sort key is neither below the minimum nor above the maximum.
+    pub fn surround(&self, key: &[u8]) -> bool {
+        self.min.is_none_or(|min| min <= key) && self.max.is_none_or(|max| key <= max)
+    }
+
     fn only_value(&self) -> Option<&'a [u8]> {
         self.min.filter(|_| self.min == self.max)
     }

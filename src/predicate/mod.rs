@@ -6,6 +6,7 @@ mod fitted;
 mod like;
 mod literal;
 mod moment;
+mod names;
 mod number;
 #[cfg(feature = "parquet")]
 mod parser;
@@ -27,8 +28,9 @@ pub use like::Pattern;
 pub use literal::Literal;
 #[cfg(feature = "parquet")]
 pub(crate) use moment::{NANOS_A_DAY, parse_timestamp};
+pub(crate) use names::KnownNames;
 pub(crate) use query::{Condition, Query};
-pub(crate) use schema::{Nameable, nameable_columns, parts_of};
+pub(crate) use schema::{Nameable, nameable_columns};
 pub use value::Value;
 pub use zones::ZoneSet;
 
@@ -99,7 +101,6 @@ impl Part {
     }
 
     /// The column that a summary's name is about.
-    #[cfg(feature = "parquet")]
     pub(crate) fn strip(name: &str) -> &str {
         [Self::Items, Self::Keys, Self::Values].iter().find_map(|part| name.strip_suffix(part.suffix())).unwrap_or(name)
     }

@@ -25,7 +25,6 @@ enum Node {
 /// A test of one column, and the answer that a row has to give. A null answer is neither.
 pub(crate) struct Condition {
     /// Its place among the query's conditions.
-    #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
     pub number: usize,
     /// For [`Test::Contains`], with the part's suffix.
     pub column: String,
@@ -48,7 +47,6 @@ impl Condition {
     }
 
     /// Whether a null gives the wanted answer.
-    #[cfg(feature = "parquet")]
     pub fn is_met_by_null(&self) -> bool {
         self.test == Test::IsNull && self.wanted
     }

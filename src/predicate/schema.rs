@@ -1,14 +1,18 @@
 //! The columns of an Arrow schema that a predicate can name: top-level ones, fields of structs, and the parts of lists
 //! and maps.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, GenericListArray, OffsetSizeTrait};
+use arrow_array::{Array, ArrayRef, GenericListArray, OffsetSizeTrait, UInt64Array, downcast_run_array};
 use arrow_buffer::NullBuffer;
 use arrow_schema::{DataType, FieldRef};
+use arrow_select::take::take;
 
 use super::{ColumnType, Part};
+use crate::keys::Keys;
+use crate::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Nameable {
@@ -72,6 +76,23 @@ fn leaf_count(data_type: &DataType) -> usize {
 }
 
 impl Nameable {
+    /// Those of `all` a zone's columns that get a summary, with their positions. Columns that share a name get none, and
+    /// neither do nested parts of lists, which no predicate can test.
+    pub fn summarised(all: &[Self]) -> impl Iterator<Item = (usize, &Self)> {
+        let mut uses = HashMap::<&str, usize>::new();
+        all.iter().for_each(|column| *uses.entry(&column.name).or_default() += 1);
+        all.iter().enumerate().filter(move |(_, column)| {
+            uses[&*column.name] == 1 && !(column.part.is_some() && column.column_type.is_nested())
+        })
+    }
+
+    /// This column among those of a batch that has only some leaves, its own included.
+    #[cfg(feature = "parquet")]
+    pub fn as_read(&self, read: &[Self]) -> Self {
+        let found = read.iter().find(|found| found.name == self.name).expect("its leaves were read");
+        Self { column_type: self.column_type, ..found.clone() }
+    }
+
     /// The one leaf that holds the column's values, if they are not nested.
     #[cfg(feature = "parquet")]
     pub fn leaf(&self) -> Option<usize> {
@@ -95,10 +116,42 @@ impl Nameable {
             (field, NullBuffer::union(nulls.as_ref(), field.logical_nulls().as_ref()))
         })
     }
+
+    /// As [`locate`](Self::locate), but for a list or map, its parts and their nulls.
+    pub fn values(&self, top: &ArrayRef) -> (ArrayRef, Option<NullBuffer>) {
+        let (array, nulls) = self.locate(top);
+        let Some(parts) = self.part.map(|part| parts_of(array, part)) else { return (array.clone(), nulls) };
+        let nulls = parts.logical_nulls();
+        (parts, nulls)
+    }
+
+    /// Calls `each` with those values, which have to be of a type that can be keys.
+    pub fn with_keys(&self, top: &ArrayRef, each: impl FnOnce(&Keys) -> Result<()>) -> Result<()> {
+        let (mut array, nulls) = self.values(top);
+        loop {
+            match (Keys::from_arrow(&array), &nulls) {
+                (Ok(keys), None) => return each(&keys),
+                (Ok(keys), Some(nulls)) => return each(&keys.with_validity(nulls.inner().into())?),
+                (Err(refusal), _) => array = decoded(&array).ok_or(refusal)??,
+            }
+        }
+    }
+}
+
+/// The array without its outermost runs or dictionary, if it has either.
+fn decoded(array: &dyn Array) -> Option<Result<ArrayRef>> {
+    let taken = downcast_run_array!(
+        array => {
+            let runs = (0..array.len()).map(|row| array.get_physical_index(row) as u64);
+            take(array.values(), &UInt64Array::from_iter_values(runs), None)
+        }
+        _ => take(array.as_any_dictionary_opt()?.values(), array.as_any_dictionary().keys(), None)
+    );
+    Some(taken.map_err(|cause| Error::Invalid(cause.to_string())))
 }
 
 /// The parts of all the rows of a list or map array, in order. A null row, or a list view, may add others.
-pub(crate) fn parts_of(array: &dyn Array, part: Part) -> ArrayRef {
+pub(super) fn parts_of(array: &dyn Array, part: Part) -> ArrayRef {
     fn between<O: OffsetSizeTrait>(parts: &ArrayRef, offsets: &[O]) -> ArrayRef {
         let (start, end) = (offsets[0].as_usize(), offsets[offsets.len() - 1].as_usize());
         parts.slice(start, end - start)

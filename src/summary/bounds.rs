@@ -8,7 +8,7 @@ use crate::predicate::{Bounds, Fitted, ValueSet};
 use crate::{Result, bits, memory, varint};
 
 /// Longer bounds are cut short, away from the values.
-const BOUND_BYTES: usize = 64;
+pub(crate) const BOUND_BYTES: usize = 64;
 
 const HAS_MIN: u8 = 1;
 const HAS_MAX: u8 = 2;
@@ -51,7 +51,7 @@ fn shortened_upwards(key: &[u8]) -> Option<Vec<u8>> {
     Some([&key[..last], &[key[last] + 1]].concat())
 }
 
-fn parse(mut bytes: &[u8]) -> Option<Bounds<'_>> {
+pub(crate) fn parse_record(mut bytes: &[u8]) -> Option<Bounds<'_>> {
     let flags = *bytes.split_off_first()?;
     let mut is_any = || varint::read(&mut bytes).map(|count| count > 0);
     let (may_have_values, may_have_nulls, may_have_nans) = (is_any()?, is_any()?, is_any()?);
@@ -97,7 +97,7 @@ impl<S: Stored> ZoneBounds<S> {
     pub fn of_zone(&self, zone: usize) -> Result<Option<Bounds<'_>>> {
         match self.record(zone)? {
             [] => Ok(None),
-            record => parse(record)
+            record => parse_record(record)
                 .map_or_else(|| fail!(Damaged, "zone {zone} has impossible bounds"), |bounds| Ok(Some(bounds))),
         }
     }

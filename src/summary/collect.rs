@@ -1,17 +1,16 @@
 //! Reading one zone's rows into what is kept about each column.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
-use arrow_array::{Array, ArrayRef, UInt64Array, downcast_run_array};
-use arrow_buffer::NullBuffer;
+use arrow_array::ArrayRef;
 
 use super::SummaryOptions;
 use super::bounds::Record;
+use crate::Result;
 use crate::bloom::{AdaptiveBloom, AdaptiveOptions, BloomFilter, Layout};
 use crate::keys::{Encoding, Keys};
 use crate::order::{Column, End, MinMax, Order};
-use crate::predicate::{ColumnType, Nameable, Value, parts_of};
-use crate::{Error, Result};
+use crate::predicate::{ColumnType, Nameable, Value};
 
 /// A value set may average this many bytes for each value that it is allowed.
 const SET_BYTES_A_VALUE: usize = 256;
@@ -120,18 +119,14 @@ impl Collector {
         Ok(())
     }
 
-    /// `nulls` are the array's own, and those of the structs around it.
-    fn add_array(&mut self, array: &dyn Array, nulls: Option<NullBuffer>) -> Result<()> {
-        if self.column_type.class().is_none() {
-            self.rows += array.len() as u64;
-            self.nulls += nulls.map_or(0, |nulls| nulls.null_count()) as u64;
-            return Ok(());
+    fn add_array(&mut self, column: &Nameable, top: &ArrayRef) -> Result<()> {
+        if self.column_type.class().is_some() {
+            return column.with_keys(top, |keys| self.add_keys(keys));
         }
-        match (Keys::from_arrow(array), nulls) {
-            (Ok(keys), None) => self.add_keys(&keys),
-            (Ok(keys), Some(nulls)) => self.add_keys(&keys.with_validity(nulls.inner().into())?),
-            (Err(refusal), nulls) => self.add_array(&decoded(array).ok_or(refusal)??, nulls),
-        }
+        let (array, nulls) = column.values(top);
+        self.rows += array.len() as u64;
+        self.nulls += nulls.map_or(0, |nulls| nulls.null_count()) as u64;
+        Ok(())
     }
 
     pub fn finish(self, name: String) -> Result<ZoneColumn> {
@@ -154,50 +149,26 @@ impl Collector {
     }
 }
 
-/// The array without its outermost runs or dictionary, if it has either.
-fn decoded(array: &dyn Array) -> Option<Result<ArrayRef>> {
-    use arrow_array::cast::AsArray;
-    use arrow_select::take::take;
-
-    let taken = downcast_run_array!(
-        array => {
-            let runs = (0..array.len()).map(|row| array.get_physical_index(row) as u64);
-            take(array.values(), &UInt64Array::from_iter_values(runs), None)
-        }
-        _ => take(array.as_any_dictionary_opt()?.values(), array.as_any_dictionary().keys(), None)
-    );
-    Some(taken.map_err(|cause| Error::Invalid(cause.to_string())))
-}
-
 /// Collects some columns of one zone from its batches.
 pub(crate) struct Summariser(Vec<(Nameable, Collector)>);
 
 impl Summariser {
-    /// Of `all` the zone's columns, it takes those under the `wanted` top-level ones. Those that share a name get no
-    /// summary, and neither do nested parts of lists, which no predicate can test.
+    /// Of `all` the zone's columns, it takes those under the `wanted` top-level ones.
     pub fn new(all: &[Nameable], wanted: std::ops::Range<usize>, options: &SummaryOptions) -> Result<Self> {
-        let mut uses = HashMap::<&str, usize>::new();
-        all.iter().for_each(|column| *uses.entry(&column.name).or_default() += 1);
-        let is_taken = |column: &&Nameable| {
-            wanted.contains(&column.route[0])
-                && uses[&*column.name] == 1
-                && !(column.part.is_some() && column.column_type.is_nested())
-        };
+        let taken =
+            Nameable::summarised(all).map(|(_, column)| column).filter(|column| wanted.contains(&column.route[0]));
         let start = |column: &Nameable| {
             let is_key = column.column_type.class().is_some() && options.is_key(&column.name);
             Ok((column.clone(), Collector::new(column.column_type, is_key, options)?))
         };
-        all.iter().filter(is_taken).map(start).collect::<Result<_>>().map(Self)
+        taken.map(start).collect::<Result<_>>().map(Self)
     }
 
     /// `arrays` are the top-level columns from number `first` on.
     pub fn add(&mut self, arrays: &[ArrayRef], first: usize) -> Result<()> {
-        self.0.iter_mut().try_for_each(|(column, collector)| {
-            let (array, nulls) = column.locate(&arrays[column.route[0] - first]);
-            let Some(part) = column.part else { return collector.add_array(array, nulls) };
-            let parts = parts_of(array, part);
-            collector.add_array(&parts, parts.logical_nulls())
-        })
+        self.0
+            .iter_mut()
+            .try_for_each(|(column, collector)| collector.add_array(column, &arrays[column.route[0] - first]))
     }
 
     pub fn finish(self) -> Result<Vec<ZoneColumn>> {

@@ -8,9 +8,9 @@ mod cuckoo;
 use std::ops::Range;
 
 pub(crate) use bloom::{ZoneBlooms, ZoneBloomsBuilder};
-pub(crate) use bounds::{ZoneBounds, ZoneBoundsBuilder};
+pub(crate) use bounds::{BOUND_BYTES, ZoneBounds, ZoneBoundsBuilder, parse_record};
 pub(crate) use collect::{Collector, Summariser, ZoneColumn, ZoneKeys};
-pub(crate) use cuckoo::{CuckooIndex, build_cuckoo_index};
+pub(crate) use cuckoo::{CuckooIndex, build_cuckoo_index, expected_cuckoo_bytes};
 
 use crate::Result;
 use crate::bloom::check_false_rate;

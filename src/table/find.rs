@@ -128,9 +128,9 @@ impl Search {
         if let Some(decoder) = &*held {
             return Ok(decoder.clone());
         }
-        let decoder = self.table.open_decoder(&source.listed.path, false)?;
-        let is_unchanged = self.table.storage.identify(&source.listed.path)? == Some(source.listed.identity);
-        ensure!(is_unchanged, Invalid, "the file changed during the search: try again");
+        let Some(decoder) = self.table.open_unchanged(&source.listed)? else {
+            fail!(Invalid, "the file changed during the search: try again")
+        };
         Ok(held.insert(Arc::new(decoder)).clone())
     }
 
@@ -162,10 +162,7 @@ impl Search {
                 if let Some(holds) = constants[condition.number] {
                     return Ok(ZoneSet::all_if(holds, rows));
                 }
-                let column = column_of(condition);
-                let mut as_read =
-                    read.iter().find(|as_read| as_read.name == column.name).expect("its leaves were read").clone();
-                as_read.column_type = column.column_type;
+                let as_read = column_of(condition).as_read(&read);
                 Ok(ZoneSet::from_bitmap(&condition.rows(&as_read, batch.column(as_read.route[0]))?.sliced(), rows))
             })?;
             selected.append_packed_range(0..rows, matches.bitmap());

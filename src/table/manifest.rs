@@ -9,6 +9,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use super::storage::{Identity, Listed};
+use crate::advisor::{AdviceOptions, Method};
 use crate::error::ensure;
 use crate::predicate::ColumnType;
 use crate::segment::{MAX_ZONES, Segment, SegmentWriter};
@@ -20,6 +21,7 @@ const NOTE: &str = "manifest";
 const SETTINGS_NOTE: &str = "settings";
 const VERSION: u64 = 1;
 const KINDS: [IndexKind; 3] = [IndexKind::Auto, IndexKind::Cuckoo, IndexKind::Bloom];
+const METHODS: [Method; 2] = [Method::Skipping, Method::Correlation];
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct SegmentRecord {
@@ -63,12 +65,21 @@ pub(super) struct Stretch {
     pub zones: Range<usize>,
 }
 
+/// How the key columns were chosen, if nobody named them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Automatic {
+    pub options: AdviceOptions,
+    /// They are chosen again once the table has this many bytes.
+    pub due_at: u64,
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Manifest {
     /// Where the table was when it was last indexed.
     pub root: PathBuf,
     /// The latest, which the next refresh uses unless it is given others.
     pub settings: SummaryOptions,
+    pub automatic: Option<Automatic>,
     pub segments: Vec<SegmentRecord>,
     pub schemas: Vec<SchemaRecord>,
     /// By path within the root.
@@ -124,6 +135,13 @@ impl Manifest {
     pub fn encode(&self) -> Result<Vec<u8>> {
         let mut out = Writer::default();
         out.number(VERSION).bytes(self.root.as_os_str().as_bytes()).settings(&self.settings);
+        out.list(
+            &self.automatic,
+            |out, Automatic { options: AdviceOptions { method, max, budget, workload }, due_at }| {
+                out.count(*method as usize).list(*max, Writer::count).list(*budget, Writer::number);
+                out.list(workload, |out, text| out.bytes(text.as_bytes())).number(*due_at)
+            },
+        );
         out.list(&self.segments, |out, SegmentRecord { id, zone_count, source_bytes, is_full, settings }| {
             out.number(*id).count(*zone_count).number(*source_bytes).count((*is_full).into()).settings(settings)
         });
@@ -224,6 +242,21 @@ impl<'a> Reader<'a> {
         (0..self.count()?).map(|_| item(self)).collect()
     }
 
+    /// A list of at most one item.
+    fn optional<T>(&mut self, item: impl FnOnce(&mut Self) -> Option<T>) -> Option<Option<T>> {
+        match self.count()? {
+            0 => Some(None),
+            1 => item(self).map(Some),
+            _ => None,
+        }
+    }
+
+    fn automatic(&mut self) -> Option<Automatic> {
+        let (method, max) = (*METHODS.get(self.count()?)?, self.optional(Self::count)?);
+        let (budget, workload) = (self.optional(Self::number)?, self.optional(Self::text)?);
+        Some(Automatic { options: AdviceOptions { method, max, budget, workload }, due_at: self.number()? })
+    }
+
     fn settings(&mut self) -> Option<SummaryOptions> {
         let (key_columns, kind) = (self.list(Self::text)?, *KINDS.get(self.count()?)?);
         let settings =
@@ -244,7 +277,7 @@ impl<'a> Reader<'a> {
 
     fn manifest(&mut self) -> Option<Manifest> {
         let (root, settings) = (OsStr::from_bytes(self.bytes()?).into(), self.settings()?);
-        let segments: Vec<_> = self.list(Self::segment)?;
+        let (automatic, segments): (_, Vec<_>) = (self.optional(Self::automatic)?, self.list(Self::segment)?);
         let schemas: Vec<_> =
             self.list(|input| Some(SchemaRecord { fingerprint: input.number()?, columns: input.list(Self::column)? }))?;
         let stretch = |input: &mut Self| {
@@ -258,6 +291,6 @@ impl<'a> Reader<'a> {
             let schema = input.count().filter(|&schema| schema < schemas.len())?;
             Some((name, FileRecord { identity, schema, parts: input.list(stretch)? }))
         })?;
-        Some(Manifest { root, settings, segments, schemas, files })
+        Some(Manifest { root, settings, automatic, segments, schemas, files })
     }
 }

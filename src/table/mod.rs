@@ -1,5 +1,6 @@
 //! A folder of Parquet files, and the index beside it.
 
+mod advise;
 mod ask_index;
 mod compaction;
 mod find;
@@ -30,7 +31,7 @@ use manifest::Manifest;
 pub use prune::{KeptFile, Pruned, Reason};
 pub use refresh::{Progress, Refreshed};
 pub use settings::IndexOptions;
-use storage::{LocalFiles, Storage};
+use storage::{Listed, LocalFiles, Storage};
 pub use verify::Verified;
 
 use crate::error::InFile;
@@ -45,7 +46,7 @@ use crate::{Error, Result};
 /// use skipstone::table::{FindOptions, IndexOptions, Table};
 ///
 /// let table = Table::locate("logs", None)?;
-/// table.index(&IndexOptions { columns: Some(vec!["user_id".into()]), ..Default::default() }, |_| {})?;
+/// table.index(&IndexOptions::default(), |_| {})?;
 /// for file in table.prune(&Predicate::parse("user_id = 42")?, 1)?.kept {
 ///     println!("{}: {:?}", file.path.display(), file.row_groups);
 /// }
@@ -112,5 +113,11 @@ impl Table {
 
     fn open_decoder(&self, path: &Path, has_statistics: bool) -> Result<Decoder> {
         Decoder::new(ParquetFile::read(path, self.storage.open(path)?, has_statistics)?)
+    }
+
+    /// For reading row groups whose numbers come from an earlier look at the file. `None` if it has changed since.
+    fn open_unchanged(&self, file: &Listed) -> Result<Option<Decoder>> {
+        let decoder = self.open_decoder(&file.path, false)?;
+        Ok((self.storage.identify(&file.path)? == Some(file.identity)).then_some(decoder))
     }
 }

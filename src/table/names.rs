@@ -1,12 +1,10 @@
 //! Matching a predicate's names with the columns of files.
 
-use std::collections::BTreeSet;
-
 use super::partitions::Partition;
 use super::storage::Listed;
+use crate::Result;
 use crate::error::fail;
-use crate::predicate::{ColumnType, Condition, Part, Query, Test, ZoneSet, find_column, unknown_column};
-use crate::{Error, Result};
+use crate::predicate::{ColumnType, Condition, Part, Query, Test, ZoneSet, find_column};
 
 /// The position of each condition's column among a file's, if it has it. Fails if a literal does not fit there.
 pub(super) fn resolve<'a>(
@@ -49,25 +47,4 @@ pub(super) fn with_folders(
         (None | Some(false), Some(own)) => own(),
         (by_folder, _) => Ok(ZoneSet::all_if(by_folder.unwrap_or(condition.is_met_by_null()), zone_count)),
     }
-}
-
-/// Fails on a name that no file has.
-pub(super) fn check_known(query: &Query, known: &BTreeSet<String>) -> Result<()> {
-    let lower_case: BTreeSet<String> = known.iter().map(|name| name.to_lowercase()).collect();
-    let is_known = |column: &str| lower_case.contains(&Part::strip(column).to_lowercase()) || known.contains(column);
-    let unknown = |column: &str| unknown_column(Part::strip(column), known.iter().map(|name| Part::strip(name)));
-    if let Some(condition) = query.conditions.iter().find(|condition| !is_known(&condition.column)) {
-        return Err(unknown(&condition.column));
-    }
-    for (_, columns) in &query.unknowns {
-        match columns.iter().position(|column| !is_known(column)) {
-            Some(0) => return Err(unknown(&columns[0])),
-            Some(value) => {
-                let (value, advice) = (&columns[value], "text takes single quotes, and double quotes name a column");
-                return Err(Error::NotFound(format!("there is no column {value:?}: {advice}")));
-            }
-            None => {}
-        }
-    }
-    Ok(())
 }

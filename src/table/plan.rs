@@ -3,13 +3,13 @@
 use arrow_schema::Fields;
 
 use super::ask_index::Answer;
-use super::names::{check_known, resolve, with_folders};
+use super::names::{resolve, with_folders};
 use super::partitions::Partition;
 use super::storage::Listed;
 use super::{KeptFile, Pruned, Table};
 use crate::error::InFile;
 use crate::parquet::{Decoder, Lookup, Verdict};
-use crate::predicate::{ColumnType, Condition, Nameable, Query, ZoneSet};
+use crate::predicate::{ColumnType, Condition, KnownNames, Nameable, Query, ZoneSet};
 use crate::{Error, Result, parallel};
 
 /// Footers are not worth a thread each.
@@ -93,7 +93,7 @@ impl Table {
             },
         )?;
         if pruned.files > 0 {
-            check_known(query, &columns)?;
+            KnownNames::new(&columns).check(query)?;
         }
         Ok(Plan { pruned, files: kept_files, partitions, schemas })
     }

@@ -8,9 +8,11 @@ use std::path::PathBuf;
 
 use super::location::segment_id;
 use super::manifest::{FileRecord, Manifest, SchemaRecord, SegmentRecord, Stretch, note_settings};
+use super::settings::StartingPoint;
 use super::storage::Listed;
 use super::summarise::Step;
 use super::{IndexOptions, Table, compaction};
+use crate::advisor::Advice;
 use crate::segment::{Segment, SegmentWriter};
 use crate::summary::ZoneColumn;
 use crate::{Result, durable};
@@ -33,6 +35,8 @@ pub struct Progress {
 pub struct Refreshed {
     /// The columns that have a key index.
     pub columns: Vec<String>,
+    /// Why, if the advisor has just chosen them. From a table with no rows it chooses nothing, and waits for some.
+    pub advice: Option<Advice>,
     /// How many files were read because they were not indexed as they are now.
     pub indexed: usize,
     /// How many were indexed already.
@@ -61,17 +65,11 @@ impl Table {
     /// deleted ones. The rest of a larger table stays indexed. A second writer waits for the first.
     pub fn index(&self, options: &IndexOptions, mut progress: impl FnMut(Progress)) -> Result<Refreshed> {
         // Before the lock too, so that a wrong call leaves no folder behind.
-        if options.columns.is_some() || self.storage.identify(&self.location.index)?.is_none() {
-            let (_, settings) = self.starting_point(options)?;
-            self.check_key_columns(&self.storage.list(&self.location)?, &settings.key_columns)?;
-        }
+        let is_new = self.storage.identify(&self.location.index)?.is_none();
+        let advice = if is_new { self.starting_point(options, None)?.advice } else { None };
         let _lock = self.storage.lock(&self.location.index)?;
-        let ((old, settings), files) = (self.starting_point(options)?, self.storage.list(&self.location)?);
-        let mut manifest = Manifest {
-            root: self.location.root.clone(),
-            settings: settings.clone(),
-            ..old.clone().unwrap_or_default()
-        };
+        let StartingPoint { old, mut manifest, files, advice } = self.starting_point(options, advice)?;
+        let settings = manifest.settings.clone();
         let stale = self.forget_stale(&mut manifest, &files)?;
         let compacted = self.forget_compacted(&mut manifest, stale.iter().map(|file| file.identity.size).sum())?;
         let mut wanted: Vec<_> = stale.iter().copied().chain(&compacted).map(|file| (file, &settings)).collect();
@@ -121,6 +119,7 @@ impl Table {
         self.sweep(&manifest, old.as_ref())?;
         Ok(Refreshed {
             columns: settings.key_columns.clone(),
+            advice,
             indexed: stale.iter().filter(|file| manifest.files.contains_key(&file.name)).count(),
             unchanged: files.len() - stale.len(),
             compacted: compacted.len(),

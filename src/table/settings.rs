@@ -1,22 +1,31 @@
 //! What a refresh builds: the options that it is given, and for the rest, those of the last one.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::Table;
 use super::location::segment_id;
-use super::manifest::{Manifest, settings_of};
+use super::manifest::{Automatic, Manifest, settings_of};
 use super::storage::Listed;
-use crate::error::{InFile, fail};
+use crate::advisor::{Advice, AdviceOptions};
+use crate::error::{InFile, ensure, fail};
 use crate::predicate::{Part, is_within, unknown_column};
 use crate::summary::{IndexKind, SummaryOptions};
 use crate::{Error, Result};
 
+/// Key columns are chosen again when the table has grown by this factor, which is when compaction reads it again too.
+const GROWTH: u64 = 4;
+/// A choice from fewer row groups says little about the next ones, and holds only until the table grows at all.
+const TELLING_ZONES: usize = 8;
+
 /// What [`Table::index`] builds. What is left out is as it was the last time, and for a new index, as
-/// [`SummaryOptions`] has it.
+/// [`SummaryOptions`] has it, with key columns that the advisor chooses.
 #[derive(Clone, Debug, Default)]
 pub struct IndexOptions {
     /// The columns that get a key index, besides the bounds and value sets that all get.
     pub columns: Option<Vec<String>>,
+    /// Has the advisor choose those columns afresh, and again in this way as the table grows.
+    pub advice: Option<AdviceOptions>,
     /// The kind of key index.
     pub kind: Option<IndexKind>,
     /// The chance that a row group without the key is kept.
@@ -27,14 +36,78 @@ pub struct IndexOptions {
     pub threads: usize,
 }
 
+impl IndexOptions {
+    /// `settings`, changed by the options that are given.
+    pub fn applied_to(&self, settings: SummaryOptions) -> SummaryOptions {
+        SummaryOptions {
+            key_columns: self.columns.clone().unwrap_or(settings.key_columns),
+            kind: self.kind.unwrap_or(settings.kind),
+            false_rate: self.false_rate.unwrap_or(settings.false_rate),
+            max_values: self.max_values.unwrap_or(settings.max_values),
+        }
+    }
+}
+
+pub(super) struct StartingPoint {
+    /// As it stands.
+    pub old: Option<Manifest>,
+    /// The same, with the settings to build with.
+    pub manifest: Manifest,
+    pub files: Arc<[Listed]>,
+    /// If the key columns have just been chosen.
+    pub advice: Option<Advice>,
+}
+
 impl Table {
-    /// The manifest as it stands, and the settings to build with. A damaged manifest is replaced. One from a newer
-    /// release, or of another table, is not.
-    pub(super) fn starting_point(&self, options: &IndexOptions) -> Result<(Option<Manifest>, SummaryOptions)> {
-        let (manifest, old) = match self.read_manifest() {
-            Ok(Some(manifest)) => (Some(manifest.clone()), Some(manifest.settings)),
-            Err(error) if !matches!(error.cause(), Error::Damaged(_) | Error::NotFound(_)) => return Err(error),
-            _ => (None, self.settings_in_segments()),
+    /// `known` is advice from a moment ago, which is used if any is needed.
+    pub(super) fn starting_point(&self, options: &IndexOptions, known: Option<Advice>) -> Result<StartingPoint> {
+        let is_clear = options.columns.is_none() || options.advice.is_none();
+        ensure!(is_clear, Invalid, "either name the columns or say how to choose them, not both");
+        let (old, files): (_, Arc<[_]>) = (self.usable_manifest()?, self.storage.list(&self.location)?.into());
+        let mut manifest = old.clone().unwrap_or_else(|| {
+            let settings = self.settings_in_segments().unwrap_or_default();
+            Manifest {
+                automatic: settings.key_columns.is_empty().then(Automatic::default),
+                settings,
+                ..Manifest::default()
+            }
+        });
+        let settings = options.applied_to(manifest.settings.clone());
+        settings.check()?;
+        if options.columns.is_some() {
+            self.check_key_columns(&files, &settings.key_columns)?;
+        }
+        let is_changed = settings != manifest.settings;
+        manifest.automatic = match (&options.columns, &options.advice) {
+            (Some(_), _) => None,
+            (_, Some(options)) => Some(Automatic { options: options.clone(), due_at: 0 }),
+            _ => manifest.automatic,
+        };
+        (manifest.root, manifest.settings) = (self.location.root.clone(), settings);
+
+        let (bytes, mut advice) = (files.iter().map(|file| file.identity.size).sum::<u64>(), None);
+        if let Some(automatic) = manifest.automatic.as_mut().filter(|automatic| is_changed || bytes >= automatic.due_at)
+        {
+            let advise =
+                || automatic.options.advise(&self.sample_of(files.clone(), options.threads)?, &manifest.settings);
+            let advice = advice.insert(known.map_or_else(advise, Ok)?);
+            automatic.due_at = match advice.zones {
+                0 => 0,
+                1..TELLING_ZONES => bytes + 1,
+                _ => bytes.saturating_mul(GROWTH),
+            };
+            manifest.settings.key_columns = advice.selected().filter(|_| advice.zones > 0).map(String::from).collect();
+        }
+        manifest.settings.key_columns.sort();
+        manifest.settings.key_columns.dedup();
+        Ok(StartingPoint { old, manifest, files, advice })
+    }
+
+    /// A damaged manifest is to be replaced. One from a newer release, or of another table, is not.
+    fn usable_manifest(&self) -> Result<Option<Manifest>> {
+        let manifest = match self.read_manifest() {
+            Err(error) if matches!(error.cause(), Error::Damaged(_) | Error::NotFound(_)) => None,
+            other => other?,
         };
         if let Some(Manifest { root, .. }) = manifest.as_ref().filter(|_| self.location.is_index_chosen)
             && !root.starts_with(&self.location.root)
@@ -43,16 +116,7 @@ impl Table {
             let refusal = format!("this is the index of {}: choose another place with --index", root.display());
             return Err(Error::Invalid(refusal)).in_file(&self.location.index);
         }
-        let old = old.unwrap_or_default();
-        let mut settings = SummaryOptions {
-            key_columns: options.columns.clone().unwrap_or(old.key_columns),
-            kind: options.kind.unwrap_or(old.kind),
-            false_rate: options.false_rate.unwrap_or(old.false_rate),
-            max_values: options.max_values.unwrap_or(old.max_values),
-        };
-        settings.key_columns.sort();
-        settings.key_columns.dedup();
-        settings.check().map(|()| (manifest, settings))
+        Ok(manifest)
     }
 
     /// Those of the newest segment that can be read, for when the manifest is lost.
@@ -66,7 +130,7 @@ impl Table {
     }
 
     /// Fails unless each name stands for keys in some file. The first file usually settles it.
-    pub(super) fn check_key_columns(&self, files: &[Listed], names: &[String]) -> Result<()> {
+    fn check_key_columns(&self, files: &[Listed], names: &[String]) -> Result<()> {
         let (mut missing, mut known) = (names.to_vec(), BTreeMap::new());
         for listed in files {
             if missing.is_empty() {

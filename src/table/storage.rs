@@ -48,6 +48,7 @@ impl Identity {
 }
 
 /// A Parquet file of a table.
+#[derive(Clone)]
 pub(super) struct Listed {
     /// Opens from the working directory.
     pub path: PathBuf,

@@ -31,6 +31,7 @@ fn extensible_structs_have_no_padding() {
     // The library copies them as bytes, and reads a caller's unknown tail as fields that have to be zero.
     let header = fs::read_to_string(HEADER).unwrap();
     let mut source = String::from("#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n");
+    source += "typedef struct elsewhere sks_advise_options;\n";
     let structs = header.split("typedef struct {").skip(1).map(|rest| rest.split_once("\n}").unwrap().0);
     let extensible: Vec<_> = structs.filter(|fields| fields.contains("size_t struct_size;")).collect();
     assert!(extensible.len() >= 16, "{}", extensible.len());

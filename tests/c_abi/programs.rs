@@ -105,6 +105,11 @@ fn a_hosts_batches_are_pruned_by_a_predicate_built_in_c() {
     assert_eq!(run_linked("tests/c_abi/predicate.c", &[]), "done\n");
 }
 
+#[test]
+fn a_hosts_batches_are_advised_on() {
+    assert_eq!(run_linked("tests/c_abi/advisor.c", &[]), "done\n");
+}
+
 #[cfg(feature = "parquet")]
 #[test]
 fn a_table_is_indexed_pruned_searched_and_verified() {

@@ -105,6 +105,21 @@ static void an_unknown_part_is_pruned_around_but_cannot_be_evaluated(void) {
   CHECK(stream.release == NULL);
 }
 
+static void advising(void) {
+  sks_advice *advice;
+  sks_advice_info info = {.struct_size = sizeof info};
+  sks_advise_options options = {.struct_size = sizeof options, .workload = "id = 5\nid + 1 = 6"};
+  OK(sks_table_advise(table, &options, &advice, &error));
+  OK(sks_advice_describe(advice, &info, &error));
+  CHECK(info.columns == 2 && info.selected == 0 && info.zones == 6 && strstr(info.warning, "line 2"));
+  sks_advice_free(advice);
+  sks_index_report report = {.struct_size = sizeof report};
+  OK(sks_table_index(table, &(sks_index_options){.advice = &options}, &report, &error));
+  CHECK(report.indexed == 3);
+  sks_index_options both = {.advice = &options, .columns = (const char *[]){"id"}, .column_count = 1};
+  FAILS(sks_table_index(table, &both, NULL, &error), SKS_ERR_INVALID, "not both");
+}
+
 static void misuse(void) {
   sks_table *missing;
   sks_predicate *misspelt;
@@ -136,6 +151,7 @@ int main(int argc, char **argv) {
   check_find();
   damage_and_repair();
   an_unknown_part_is_pruned_around_but_cannot_be_evaluated();
+  advising();
   misuse();
   sks_predicate_free(wanted);
   sks_table_free(table);

@@ -1,5 +1,6 @@
 //! The `skipstone` program, run as people run it.
 
+mod advise;
 mod bloom;
 #[allow(dead_code)]
 #[path = "../support/files.rs"]

@@ -109,7 +109,7 @@ fn a_date_without_quotes_gets_a_message_that_says_so() {
 }
 
 #[test]
-fn without_columns_only_bounds_are_indexed_and_a_note_says_so() {
+fn where_bounds_suffice_only_they_are_indexed_and_a_note_says_so() {
     let place = Place::with_logs();
     let outcome = place.run(&["index", "logs"]);
     assert!(outcome.out.starts_with("indexed bounds in 3 files") && outcome.err.contains("--columns"));

@@ -1,12 +1,12 @@
 //! Arguments that several commands share.
 
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use skipstone::Result;
 use skipstone::bloom::check_false_rate;
 use skipstone::table::Table;
+use skipstone::{Error, Result};
 
 #[derive(Args)]
 pub struct Data {
@@ -46,4 +46,17 @@ pub fn false_rate(text: &str) -> Result<f64, String> {
     let (number, divisor) = text.trim().strip_suffix('%').map_or((text, 1.0), |percent| (percent, 100.0));
     let rate = number.trim().parse::<f64>().map_err(|_| "write it as in 0.01 or 1%")? / divisor;
     check_false_rate(rate).map(|()| rate).map_err(|error| error.to_string())
+}
+
+/// The lines of a text file, without the spaces around them.
+pub fn read_lines(path: &Path) -> Result<Vec<String>> {
+    let in_file = |cause| Error::InFile { path: path.to_owned(), cause: Box::new(cause) };
+    let bytes = std::fs::read(path).map_err(|error| in_file(error.into()))?;
+    let (text, _, is_garbled) = encoding_rs::UTF_8.decode(&bytes);
+    if is_garbled || text.contains('\0') {
+        return Err(in_file(Error::Invalid("this is not UTF-8 text: save it as that".into())));
+    }
+    // Files that were joined have a byte order mark in the middle.
+    let lines = text.lines().flat_map(|line| line.split('\r'));
+    Ok(lines.map(|line| line.trim_start_matches('\u{feff}').trim().to_owned()).collect())
 }

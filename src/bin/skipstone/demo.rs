@@ -33,9 +33,8 @@ pub fn run() -> Result<()> {
     let (table, needle) = (Table::locate(&logs, None)?, format!("trace_id = '{}'", trace_id(337_000)));
     find(&table, &needle, threads)?;
     output::line("")?;
-    output::line("$ skipstone index logs --columns trace_id,user_id")?;
-    let columns = Some(vec!["trace_id".into(), "user_id".into()]);
-    index::build(&table, &IndexOptions { columns, threads, ..IndexOptions::default() })?;
+    output::line("$ skipstone index logs")?;
+    index::build(&table, &IndexOptions { threads, ..IndexOptions::default() })?;
     find(&table, &needle, threads)?;
     find(&table, &format!("user_id = {} AND request > 615001", user_id(615_000)), threads)
 }

@@ -2,12 +2,12 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::{OsStringValueParser, TypedValueParser};
+use skipstone::Result;
 use skipstone::predicate::{Literal, Predicate, Test};
-use skipstone::{Error, Result};
 
 use crate::output;
 
@@ -26,7 +26,9 @@ impl Filter {
     pub fn predicate(&self) -> Result<Predicate> {
         let written = self.predicate.iter().filter(|text| self.key_files.is_empty() || !text.trim().is_empty());
         let listed = self.key_files.iter().map(|(column, path)| {
-            let keys = read_keys(path).map_err(|cause| Error::InFile { path: path.clone(), cause: Box::new(cause) })?;
+            let lines = crate::arguments::read_lines(path)?;
+            let keys: Vec<_> =
+                lines.iter().filter(|line| !line.is_empty()).map(|line| Literal::Text(unquoted(line))).collect();
             if keys.is_empty() {
                 // That is a fair question, and also what a failed export leaves.
                 output::note(format_args!("warning: {} has no keys, so no row matches", path.display()));
@@ -45,17 +47,6 @@ fn split(argument: &OsStr) -> Result<(String, PathBuf), &'static str> {
         }
         _ => Err("write it as in user_id=keys.txt"),
     }
-}
-
-fn read_keys(path: &Path) -> Result<Vec<Literal>> {
-    let bytes = std::fs::read(path)?;
-    let (text, _, is_garbled) = encoding_rs::UTF_8.decode(&bytes);
-    if is_garbled || text.contains('\0') {
-        return Err(Error::Invalid("this is not UTF-8 text: save it as that".into()));
-    }
-    // Files that were joined have a byte order mark in the middle.
-    let lines = text.split(['\n', '\r']).map(|line| line.trim_start_matches('\u{feff}').trim());
-    Ok(lines.filter(|line| !line.is_empty()).map(|line| Literal::Text(unquoted(line))).collect())
 }
 
 /// Spreadsheets put a key in double quotes if it has a comma or a quote, and that also keeps spaces around one.

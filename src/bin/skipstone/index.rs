@@ -2,13 +2,15 @@
 
 use std::time::Instant;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use indicatif::DecimalBytes;
 use skipstone::Result;
-use skipstone::segment::{IndexKind, MAX_SET_VALUES};
+use skipstone::advisor::Advice;
 use skipstone::table::{IndexOptions, Refreshed, Table};
 
+use crate::advise::{note_sample, percent};
 use crate::arguments::{self, Data, Threads};
+use crate::options::{Choosing, Summaries};
 use crate::output::{self, counted};
 
 #[derive(Args)]
@@ -16,49 +18,41 @@ pub struct Arguments {
     #[command(flatten)]
     data: Data,
 
-    /// The columns that get a key index; a struct, list or map stands for all that is in it [default: as last time]
-    #[arg(long, value_name = "a,b", value_delimiter = ',', value_parser = arguments::column_name)]
+    /// The columns that get a key index; a struct, list or map stands for all that is in it [default: as `advise` chooses]
+    #[arg(long, value_name = "a,b", value_delimiter = ',', value_parser = arguments::column_name, conflicts_with = "Choosing")]
     columns: Option<Vec<String>>,
 
-    /// The kind of key index [default: as last time, or auto]
-    #[arg(long, ignore_case = true)]
-    kind: Option<Kind>,
+    #[command(flatten)]
+    choosing: Choosing,
 
-    /// The chance that a row group without the key is kept [default: as last time, or 0.0001]
-    #[arg(long, value_name = "R", value_parser = arguments::false_rate, allow_negative_numbers = true)]
-    false_rate: Option<f64>,
-
-    /// List a column's values in row groups with at most this many [default: as last time, or 100]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=MAX_SET_VALUES as i64))]
-    max_values: Option<u32>,
+    #[command(flatten)]
+    summaries: Summaries,
 
     #[command(flatten)]
     threads: Threads,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Kind {
-    /// Whichever is smaller
-    Auto,
-    /// A Cuckoo Index, which gives a key that is there exactly its row groups
-    Cuckoo,
-    /// A Bloom filter for each row group
-    Bloom,
+pub fn run(Arguments { data, columns, choosing, summaries, threads }: Arguments) -> Result<()> {
+    let options =
+        IndexOptions { columns, advice: choosing.options()?, threads: threads.count(), ..summaries.options() };
+    build(&data.table()?, &options)
 }
 
-pub fn run(Arguments { data, columns, kind, false_rate, max_values, threads }: Arguments) -> Result<()> {
-    let kind = kind.map(|kind| match kind {
-        Kind::Auto => IndexKind::Auto,
-        Kind::Cuckoo => IndexKind::Cuckoo,
-        Kind::Bloom => IndexKind::Bloom,
-    });
-    let max_values = max_values.map(|count| count as usize);
-    build(&data.table()?, &IndexOptions { columns, kind, false_rate, max_values, threads: threads.count() })
+fn note_choice(advice: &Advice) {
+    note_sample(advice);
+    for column in advice.columns.iter().filter(|column| column.is_selected && advice.zones > 0) {
+        let skips =
+            column.estimates.map_or(String::new(), |found| format!("skips {}; ", percent(found.advised.skipping)));
+        output::note(format_args!("  {}: {skips}{}", column.column, column.reason));
+    }
+    if advice.zones > 0 && advice.selected().next().is_none() {
+        output::note("  only bounds and value sets are indexed: `advise` says why, and --columns overrides it");
+    }
 }
 
 pub fn build(table: &Table, options: &IndexOptions) -> Result<()> {
     let start = Instant::now();
-    let Refreshed { columns, indexed, unchanged, compacted, unsettled, bytes } =
+    let Refreshed { columns, advice, indexed, unchanged, compacted, unsettled, bytes } =
         output::with_progress("indexing", |progress| table.index(options, progress))?;
     for path in unsettled {
         output::note(format_args!(
@@ -66,9 +60,7 @@ pub fn build(table: &Table, options: &IndexOptions) -> Result<()> {
             path.display()
         ));
     }
-    if columns.is_empty() {
-        output::note("only bounds and value sets are indexed: name the columns to look keys up in with --columns");
-    }
+    advice.iter().for_each(note_choice);
     let others = [(unchanged, "unchanged"), (compacted, "read again to merge segments")].into_iter();
     let others: Vec<_> = others
         .filter(|(count, _)| *count > 0)

@@ -1,5 +1,6 @@
 //! The `skipstone` program.
 
+mod advise;
 mod arguments;
 mod bloom;
 mod cells;
@@ -8,6 +9,7 @@ mod filter;
 mod find;
 mod index;
 mod inspect;
+mod options;
 mod output;
 mod prune;
 mod verify;
@@ -34,12 +36,14 @@ struct Program {
 enum Command {
     /// Make a small table in a temporary folder, and find a row without an index and with one
     Demo,
-    /// Build or refresh the index of some Parquet files
+    /// Build or refresh the index of some Parquet files; an option that is left out is as last time
     Index(index::Arguments),
     /// List the row groups that may hold rows matching a predicate
     Prune(prune::Arguments),
     /// Print the rows that match a predicate
     Find(find::Arguments),
+    /// Rank the columns by what a key index would add, or as clustering keys
+    Advise(advise::Arguments),
     /// Show what an index holds, and how fresh it is
     Inspect(inspect::Arguments),
     /// Check an index against its checksums and against the data
@@ -54,6 +58,7 @@ fn main() -> ExitCode {
         Command::Demo => demo::run(),
         Command::Index(arguments) => index::run(arguments),
         Command::Prune(arguments) => prune::run(arguments),
+        Command::Advise(arguments) => advise::run(arguments),
         Command::Inspect(arguments) => inspect::run(arguments),
         Command::Find(arguments) => find::run(arguments),
         Command::Verify(arguments) => verify::run(arguments),

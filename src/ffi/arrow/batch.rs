@@ -18,21 +18,14 @@ impl ArrowArray {
         let malformed = |cause| Error::Invalid(format!("the Arrow array is malformed: {cause}"));
         // SAFETY: the module's contract.
         unsafe {
-            ensure!(
-                schema.format()? == "+s",
-                Invalid,
-                "a batch is a struct array, not one of format {:?}",
-                schema.format()?
-            );
+            let schemas = schema.columns()?;
             ensure!(
                 schema.n_children == self.n_children,
                 Invalid,
                 "the batch does not have as many columns as its schema"
             );
             ensure!(self.null_count <= 0, Invalid, "a batch's rows cannot themselves be null");
-            for (field, child) in
-                children(schema.children, schema.n_children)?.zip(children(self.children, self.n_children)?)
-            {
+            for (field, child) in schemas.zip(children(self.children, self.n_children)?) {
                 let (field, child) = (field?, child?);
                 let data_type =
                     match field.data_type().and_then(|data_type| child.column(&data_type).map(|_| data_type)) {
@@ -52,6 +45,35 @@ impl ArrowArray {
         }
         let options = RecordBatchOptions::new().with_row_count(Some(rows.len()));
         RecordBatch::try_new_with_options(Arc::new(Schema::new(fields)), columns, &options).map_err(malformed)
+    }
+}
+
+impl ArrowSchema {
+    unsafe fn columns(&self) -> Result<impl Iterator<Item = Result<&Self>>> {
+        // SAFETY: the module's contract.
+        unsafe {
+            ensure!(
+                self.format()? == "+s",
+                Invalid,
+                "a batch is a struct array, not one of format {:?}",
+                self.format()?
+            );
+            children(self.children, self.n_children)
+        }
+    }
+
+    /// A batch with no rows, and those of the columns whose types are supported.
+    pub(in crate::ffi) unsafe fn empty_batch(&self) -> Result<RecordBatch> {
+        // SAFETY: the module's contract.
+        unsafe {
+            let field =
+                |column: &Self| Ok(Field::new(text(column.name, "a column's name")?, column.data_type()?, true));
+            let fields = self
+                .columns()?
+                .map(|column| field(column?))
+                .filter(|field| !matches!(field, Err(Error::Unsupported(_))));
+            Ok(RecordBatch::new_empty(Arc::new(Schema::new(fields.collect::<Result<Vec<_>>>()?))))
+        }
     }
 }
 

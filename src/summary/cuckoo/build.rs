@@ -13,11 +13,11 @@ use crate::summary::table_entry;
 use crate::{Result, parallel};
 
 /// So many pairs, and the tables made of them, fit the second-level cache.
-const SHARD_PAIRS: usize = 16_384;
+pub(super) const SHARD_PAIRS: usize = 16_384;
 /// Buckets of two can be filled to 0.89, and kicking gets slow before that.
-const KEYS_A_BUCKET: f64 = 2.0 * 0.84;
+pub(super) const KEYS_A_BUCKET: f64 = 2.0 * 0.84;
 /// With fewer, most buckets would have to be widened to tell their keys apart.
-const MIN_FINGERPRINTS: u64 = 8;
+pub(super) const MIN_FINGERPRINTS: u64 = 8;
 
 #[derive(Clone, Copy, FromBytes, IntoBytes, Immutable, KnownLayout)]
 #[repr(C, packed(4))]

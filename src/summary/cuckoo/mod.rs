@@ -7,11 +7,13 @@
 mod build;
 mod place;
 mod sets;
+mod size;
 mod stream;
 
 use std::ops::Range;
 
 pub(crate) use build::build_cuckoo_index;
+pub(crate) use size::expected_cuckoo_bytes;
 
 use self::sets::StoredSet;
 use self::stream::BitReader;

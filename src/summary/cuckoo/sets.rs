@@ -27,6 +27,11 @@ impl Form {
     }
 }
 
+/// How many bits a set of `count` zones takes.
+pub(super) fn len(count: usize, zone_count: usize) -> usize {
+    2 * count.ilog2() as usize + Form::of(count, zone_count).len
+}
+
 /// `zones` rise.
 pub(super) fn write(out: &mut BitWriter, zones: impl ExactSizeIterator<Item = usize> + Clone, zone_count: usize) {
     // Elias's gamma code, for counts from 2 up.

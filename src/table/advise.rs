@@ -1,0 +1,101 @@
+//! A table's row groups as the advisor's sample.
+
+use std::sync::Arc;
+
+use arrow_array::ArrayRef;
+
+use super::Table;
+use super::partitions::Partition;
+use super::storage::Listed;
+use crate::advisor::{Advice, AdviceOptions, MAX_ZONES, Sample, Zone, spread_by_size, zones_to_read};
+use crate::parquet::{Decoder, decoding};
+use crate::predicate::{Condition, Nameable, nameable_columns};
+use crate::summary::SummaryOptions;
+use crate::{Result, parallel};
+
+struct RowGroup {
+    file: Listed,
+    /// Its file's footer, cut down to this row group.
+    decoder: Decoder,
+    rows: u64,
+    partitions: Arc<[Partition]>,
+}
+
+impl Table {
+    /// Ranks the columns for an index with these `summaries`. It reads a sample of the row groups, and not the index.
+    /// Below two `threads`, none is started.
+    pub fn advise(&self, options: &AdviceOptions, summaries: &SummaryOptions, threads: usize) -> Result<Advice> {
+        options.advise(&self.sample(threads)?, summaries)
+    }
+
+    /// Some row groups, for any [`Selector`](crate::advisor::Selector).
+    pub fn sample(&self, threads: usize) -> Result<Sample<'_>> {
+        self.sample_of(self.storage.list(&self.location)?.into(), threads)
+    }
+
+    /// It reads the footers of some files, and chooses among their row groups.
+    pub(super) fn sample_of(&self, files: Arc<[Listed]>, threads: usize) -> Result<Sample<'_>> {
+        let opened = spread_by_size(&files.iter().map(|file| file.identity.size).collect::<Vec<_>>(), MAX_ZONES);
+        let (mut places, mut rows, mut widest) = (Vec::new(), Vec::new(), Vec::new());
+        let read_footer = |&file: &usize| Ok((file, self.open_decoder(&files[file].path, false)?));
+        parallel::map_in_order(threads, opened.iter(), read_footer, |(file, decoder)| {
+            for row_group in 0..decoder.file.row_group_count() {
+                if let count @ 1.. = decoder.row_count(row_group)? {
+                    places.push((file, row_group));
+                    rows.push(count as u64);
+                }
+            }
+            if decoder.columns.len() > widest.len() {
+                widest = decoder.columns;
+            }
+            Ok(())
+        })?;
+
+        let (partitions, mut zones): (Arc<[_]>, _) = (Partition::all(&files).into(), Vec::<Box<dyn Zone>>::new());
+        for chosen in zones_to_read(&rows, widest.len()).chunk_by(|&a, &b| places[a].0 == places[b].0) {
+            let file = &files[places[chosen[0]].0];
+            let Some(whole) = self.open_unchanged(file)? else { continue };
+            for &zone in chosen {
+                let decoder = Decoder::new(whole.file.with_only(places[zone].1))?;
+                zones.push(Box::new(RowGroup {
+                    file: file.clone(),
+                    decoder,
+                    rows: rows[zone],
+                    partitions: partitions.clone(),
+                }));
+            }
+        }
+        let sample = Sample::new(zones, rows.len() * files.len() / opened.len().max(1), &widest, threads);
+        let all_names = move || {
+            files.iter().try_fold(Default::default(), |mut names: std::collections::BTreeSet<_>, file| {
+                names.extend(self.open_decoder(&file.path, false)?.columns.into_iter().map(|column| column.name));
+                Ok(names)
+            })
+        };
+        Ok(sample.with_names(partitions.iter().map(|partition| partition.0.name().clone()), Box::new(all_names)))
+    }
+}
+
+impl Zone for RowGroup {
+    fn rows(&self) -> u64 {
+        self.rows
+    }
+
+    fn columns(&self) -> &[Nameable] {
+        &self.decoder.columns
+    }
+
+    fn read(&self, column: &Nameable, each: &mut dyn FnMut(&Nameable, &ArrayRef) -> Result<()>) -> Result<()> {
+        decoding(&self.file.path, || {
+            self.decoder.read(0, column.leaves.clone(), None)?.try_for_each(|batch| {
+                let batch = batch?;
+                each(&column.as_read(&nameable_columns(batch.schema_ref().fields())), batch.column(0))
+            })
+        })
+    }
+
+    fn place_admits(&self, condition: &Condition) -> Result<Option<bool>> {
+        let partition = Partition::find(&self.partitions, &condition.column);
+        partition.map_or(Ok(None), |partition| partition.admits(condition, &self.file))
+    }
+}
