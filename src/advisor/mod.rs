@@ -21,15 +21,19 @@
 
 mod advice;
 mod correlation;
+mod draw;
 mod sample;
 mod skipping;
 
 pub use advice::{Advice, ColumnAdvice, Estimate, Estimates, SummaryKind};
 pub use correlation::Correlation;
 pub use sample::Sample;
-#[cfg(feature = "parquet")]
-pub(crate) use sample::{MAX_ZONES, Zone, spread_by_size, zones_to_read};
 pub use skipping::{MAX_PREDICATES, Skipping, Workload};
+#[cfg(feature = "parquet")]
+pub(crate) use {
+    draw::{Candidate, MAX_ZONES, draw, draw_zones},
+    sample::Zone,
+};
 
 use crate::Result;
 use crate::error::ensure;

@@ -5,19 +5,11 @@ use std::collections::hash_map::{Entry, HashMap};
 
 use arrow_array::{ArrayRef, RecordBatch};
 
+use super::draw::{Candidate, draw_zones};
 use crate::error::ensure;
-use crate::keys::{Hashing, Keys, hash_key};
+use crate::keys::Keys;
 use crate::predicate::{ColumnType, Condition, KnownNames, Nameable, Query, nameable_columns};
 use crate::{Error, Result, parallel};
-
-/// Zones are read until they hold about this many values, within the two limits below.
-pub(super) const SAMPLE_VALUES: u64 = 1 << 23;
-/// With fewer, there are too few pairs of zones to tell how often two share a key.
-const MIN_ZONES: usize = 16;
-pub(crate) const MAX_ZONES: usize = 256;
-/// Opening a zone's column costs about as much as reading this many rows.
-const MIN_ROWS: u64 = 1024;
-const SEED: u64 = 0x5eed;
 
 /// One sampled zone, which is read a column at a time so that memory does not grow with the table's width.
 pub(crate) trait Zone: Sync {
@@ -37,6 +29,7 @@ pub(crate) trait Zone: Sync {
 /// Some zones of a table, chosen at random from a fixed seed.
 pub struct Sample<'a> {
     pub(super) zones: Vec<Box<dyn Zone + 'a>>,
+    weights: Vec<f64>,
     /// Those that hold values, and no other columns, in the order in which they were met.
     pub(super) columns: Vec<Column>,
     zone_count: usize,
@@ -63,19 +56,27 @@ impl<'a> Sample<'a> {
         let given = batches.len();
         ensure!(zone_count >= given, Invalid, "a table of {zone_count} zones cannot have {given} batches");
         let filled: Vec<_> = batches.iter().filter(|batch| batch.num_rows() > 0).collect();
-        let rows: Vec<_> = filled.iter().map(|batch| batch.num_rows() as u64).collect();
+        let weight = zone_count as f64 / given as f64;
+        let candidates: Vec<_> =
+            filled.iter().map(|batch| Candidate { size: batch.num_rows() as u64, weight }).collect();
         let columns_of = |batch: &RecordBatch| nameable_columns(batch.schema_ref().fields());
         let schema = batches.first().map(columns_of).unwrap_or_default();
-        let zones = zones_to_read(&rows, schema.len())
-            .into_iter()
-            .map(|zone| Box::new(BatchZone(filled[zone], columns_of(filled[zone]))) as _);
+        let drawn = draw_zones(&candidates, schema.len()).into_iter();
+        let zones =
+            drawn.map(|(zone, weight)| (Box::new(BatchZone(filled[zone], columns_of(filled[zone]))) as _, weight));
         let all_names = move || Ok(batches.iter().flat_map(columns_of).map(|column| column.name).collect());
-        let zone_count = zone_count as u128 * filled.len() as u128 / given.max(1) as u128;
-        Ok(Self::new(zones.collect(), zone_count as usize, &schema, threads).with_names([], Box::new(all_names)))
+        Ok(Self::new(zones.collect(), &candidates, &schema, threads).with_names([], Box::new(all_names)))
     }
 
-    /// `schema` names columns even if there are no zones.
-    pub(crate) fn new(zones: Vec<Box<dyn Zone + 'a>>, zone_count: usize, schema: &[Nameable], threads: usize) -> Self {
+    /// The zones were `drawn`, with these weights, from the `candidates`. `schema` names columns even if there are none.
+    pub(crate) fn new(
+        drawn: Vec<(Box<dyn Zone + 'a>, f64)>,
+        candidates: &[Candidate],
+        schema: &[Nameable],
+        threads: usize,
+    ) -> Self {
+        let (zones, weights): (Vec<_>, _) = drawn.into_iter().unzip();
+        let zone_count = candidates.iter().map(|zone| zone.weight).sum::<f64>().round() as usize;
         let (mut columns, mut numbers, mut names) = (Vec::new(), HashMap::new(), BTreeSet::new());
         let of_zones = zones.iter().enumerate().map(|(number, zone)| (Some(number), zone.columns()));
         for (zone, nameable) in of_zones.chain([(None, schema)]) {
@@ -92,7 +93,7 @@ impl<'a> Sample<'a> {
             }
         }
         drop(numbers);
-        Self { zones, columns, zone_count, threads, names, names_elsewhere: Box::new(|| Ok(BTreeSet::new())) }
+        Self { zones, weights, columns, zone_count, threads, names, names_elsewhere: Box::new(|| Ok(BTreeSet::new())) }
     }
 
     /// A predicate may also name these `others`, and columns of zones that were not sampled, which cost time to list.
@@ -109,6 +110,11 @@ impl<'a> Sample<'a> {
     /// How many are in the sample. They are numbered from zero.
     pub fn sampled_zones(&self) -> usize {
         self.zones.len()
+    }
+
+    /// How many of the table's zones each stands for. Large zones are likelier to be drawn, and so stand for fewer.
+    pub fn weights(&self) -> &[f64] {
+        &self.weights
     }
 
     /// The name and type of each column that holds values. They are numbered in this order.
@@ -129,8 +135,9 @@ impl<'a> Sample<'a> {
         Some(&self.zones[zone].columns()[self.columns[column].positions[zone]?])
     }
 
-    pub(super) fn rows(&self) -> u64 {
-        self.zones.iter().map(|zone| zone.rows()).fold(0, u64::saturating_add)
+    /// About how many the table has.
+    pub(super) fn table_rows(&self) -> f64 {
+        self.zones.iter().zip(&self.weights).map(|(zone, weight)| zone.rows() as f64 * weight).sum()
     }
 
     /// Passes the result of `work` for each column's number to `each`, in order. The work is on the sample's threads.
@@ -164,29 +171,6 @@ impl<'a> Sample<'a> {
             Some(_) => Ok(first_among(&(&self.names | &(self.names_elsewhere)()?))),
         }
     }
-}
-
-/// A fixed pseudo-random number for each `number`.
-pub(super) fn seeded(number: u64) -> u64 {
-    hash_key(Hashing::Native, number ^ SEED)
-}
-
-/// Which of some zones to sample, given each one's rows.
-pub(crate) fn zones_to_read(rows: &[u64], columns: usize) -> Vec<usize> {
-    let values = rows.iter().map(|&rows| rows.max(MIN_ROWS) as f64).sum::<f64>() * columns.max(1) as f64;
-    let affordable = SAMPLE_VALUES as f64 / values * rows.len() as f64;
-    spread_by_size(rows, (affordable as usize).clamp(MIN_ZONES, MAX_ZONES))
-}
-
-/// At most `count` positions, in order. Each has the same chance, and small and large are in their true proportions,
-/// because how many keys a zone shares with others depends most on its size.
-pub(crate) fn spread_by_size(sizes: &[u64], count: usize) -> Vec<usize> {
-    let (mut by_size, count): (Vec<_>, _) = ((0..sizes.len()).collect(), count.min(sizes.len()));
-    // Sizes count only roughly. Otherwise one that drifts along the table would keep neighbours out of the sample.
-    by_size.sort_by_cached_key(|&position| (sizes[position].checked_ilog2(), seeded(position as u64)));
-    let mut chosen: Vec<_> = (0..count).map(|stratum| by_size[(2 * stratum + 1) * sizes.len() / (2 * count)]).collect();
-    chosen.sort_unstable();
-    chosen
 }
 
 struct BatchZone<'a>(&'a RecordBatch, Vec<Nameable>);

@@ -40,6 +40,8 @@ pub enum IndexKind {
 pub struct SummaryOptions {
     /// The columns that also get a key index, in any letter case. A struct, list or map stands for all that is in it.
     pub key_columns: Vec<String>,
+    /// Whether each of those stands only for the column of exactly that name, as the advisor gives it.
+    pub are_names_exact: bool,
     /// The kind of key index.
     pub kind: IndexKind,
     /// The chance that a zone without the key is kept.
@@ -50,7 +52,13 @@ pub struct SummaryOptions {
 
 impl Default for SummaryOptions {
     fn default() -> Self {
-        Self { key_columns: Vec::new(), kind: IndexKind::Auto, false_rate: DEFAULT_FALSE_RATE, max_values: 100 }
+        Self {
+            key_columns: Vec::new(),
+            are_names_exact: false,
+            kind: IndexKind::Auto,
+            false_rate: DEFAULT_FALSE_RATE,
+            max_values: 100,
+        }
     }
 }
 
@@ -66,7 +74,7 @@ impl SummaryOptions {
     }
 
     pub(crate) fn is_key(&self, column: &str) -> bool {
-        self.key_columns.iter().any(|key| is_within(column, key))
+        self.key_columns.iter().any(|key| if self.are_names_exact { key == column } else { is_within(column, key) })
     }
 }
 

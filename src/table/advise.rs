@@ -1,5 +1,6 @@
 //! A table's row groups as the advisor's sample.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use arrow_array::ArrayRef;
@@ -7,7 +8,7 @@ use arrow_array::ArrayRef;
 use super::Table;
 use super::partitions::Partition;
 use super::storage::Listed;
-use crate::advisor::{Advice, AdviceOptions, MAX_ZONES, Sample, Zone, spread_by_size, zones_to_read};
+use crate::advisor::{Advice, AdviceOptions, Candidate, MAX_ZONES, Sample, Zone, draw, draw_zones};
 use crate::parquet::{Decoder, decoding};
 use crate::predicate::{Condition, Nameable, nameable_columns};
 use crate::summary::SummaryOptions;
@@ -35,39 +36,41 @@ impl Table {
 
     /// It reads the footers of some files, and chooses among their row groups.
     pub(super) fn sample_of(&self, files: Arc<[Listed]>, threads: usize) -> Result<Sample<'_>> {
-        let opened = spread_by_size(&files.iter().map(|file| file.identity.size).collect::<Vec<_>>(), MAX_ZONES);
-        let (mut places, mut rows, mut widest) = (Vec::new(), Vec::new(), Vec::new());
-        let read_footer = |&file: &usize| Ok((file, self.open_decoder(&files[file].path, false)?));
-        parallel::map_in_order(threads, opened.iter(), read_footer, |(file, decoder)| {
-            for row_group in 0..decoder.file.row_group_count() {
-                if let count @ 1.. = decoder.row_count(row_group)? {
-                    places.push((file, row_group));
-                    rows.push(count as u64);
+        let sizes: Vec<_> = files.iter().map(|file| Candidate { size: file.identity.size, weight: 1.0 }).collect();
+        let (mut places, mut candidates, mut widest) = (Vec::new(), Vec::new(), Vec::new());
+        let read_footer =
+            |(file, weight): (usize, f64)| Ok((file, weight, self.open_decoder(&files[file].path, false)?));
+        parallel::map_in_order(
+            threads,
+            draw(&sizes, MAX_ZONES).into_iter(),
+            read_footer,
+            |(file, weight, decoder)| {
+                for row_group in 0..decoder.file.row_group_count() {
+                    if let count @ 1.. = decoder.row_count(row_group)? {
+                        places.push((file, row_group));
+                        candidates.push(Candidate { size: count as u64, weight });
+                    }
                 }
-            }
-            if decoder.columns.len() > widest.len() {
-                widest = decoder.columns;
-            }
-            Ok(())
-        })?;
+                if decoder.columns.len() > widest.len() {
+                    widest = decoder.columns;
+                }
+                Ok(())
+            },
+        )?;
 
-        let (partitions, mut zones): (Arc<[_]>, _) = (Partition::all(&files).into(), Vec::<Box<dyn Zone>>::new());
-        for chosen in zones_to_read(&rows, widest.len()).chunk_by(|&a, &b| places[a].0 == places[b].0) {
-            let file = &files[places[chosen[0]].0];
+        let (partitions, mut zones): (Arc<[_]>, _) = (Partition::all(&files).into(), Vec::new());
+        for drawn in draw_zones(&candidates, widest.len()).chunk_by(|a, b| places[a.0].0 == places[b.0].0) {
+            let file = &files[places[drawn[0].0].0];
             let Some(whole) = self.open_unchanged(file)? else { continue };
-            for &zone in chosen {
-                let decoder = Decoder::new(whole.file.with_only(places[zone].1))?;
-                zones.push(Box::new(RowGroup {
-                    file: file.clone(),
-                    decoder,
-                    rows: rows[zone],
-                    partitions: partitions.clone(),
-                }));
+            for &(zone, weight) in drawn {
+                let (decoder, rows) = (Decoder::new(whole.file.with_only(places[zone].1))?, candidates[zone].size);
+                let row_group = RowGroup { file: file.clone(), decoder, rows, partitions: partitions.clone() };
+                zones.push((Box::new(row_group) as Box<dyn Zone>, weight));
             }
         }
-        let sample = Sample::new(zones, rows.len() * files.len() / opened.len().max(1), &widest, threads);
+        let sample = Sample::new(zones, &candidates, &widest, threads);
         let all_names = move || {
-            files.iter().try_fold(Default::default(), |mut names: std::collections::BTreeSet<_>, file| {
+            files.iter().try_fold(BTreeSet::new(), |mut names, file| {
                 names.extend(self.open_decoder(&file.path, false)?.columns.into_iter().map(|column| column.name));
                 Ok(names)
             })

@@ -212,9 +212,9 @@ impl Writer {
         items.fold(writer, item)
     }
 
-    fn settings(&mut self, SummaryOptions { key_columns, kind, false_rate, max_values }: &SummaryOptions) -> &mut Self {
-        self.list(key_columns, |out, name| out.bytes(name.as_bytes()));
-        self.count(*kind as usize).number(false_rate.to_bits()).count(*max_values)
+    fn settings(&mut self, settings: &SummaryOptions) -> &mut Self {
+        self.list(&settings.key_columns, |out, name| out.bytes(name.as_bytes())).count(settings.are_names_exact.into());
+        self.count(settings.kind as usize).number(settings.false_rate.to_bits()).count(settings.max_values)
     }
 }
 
@@ -258,9 +258,13 @@ impl<'a> Reader<'a> {
     }
 
     fn settings(&mut self) -> Option<SummaryOptions> {
-        let (key_columns, kind) = (self.list(Self::text)?, *KINDS.get(self.count()?)?);
-        let settings =
-            SummaryOptions { key_columns, kind, false_rate: f64::from_bits(self.number()?), max_values: self.count()? };
+        let settings = SummaryOptions {
+            key_columns: self.list(Self::text)?,
+            are_names_exact: self.count()? != 0,
+            kind: *KINDS.get(self.count()?)?,
+            false_rate: f64::from_bits(self.number()?),
+            max_values: self.count()?,
+        };
         settings.check().is_ok().then_some(settings)
     }
 

@@ -37,6 +37,8 @@ pub struct Refreshed {
     pub columns: Vec<String>,
     /// Why, if the advisor has just chosen them. From a table with no rows it chooses nothing, and waits for some.
     pub advice: Option<Advice>,
+    /// Why not, if a remembered workload no longer fits the table.
+    pub warning: Option<String>,
     /// How many files were read because they were not indexed as they are now.
     pub indexed: usize,
     /// How many were indexed already.
@@ -68,7 +70,7 @@ impl Table {
         let is_new = self.storage.identify(&self.location.index)?.is_none();
         let advice = if is_new { self.starting_point(options, None)?.advice } else { None };
         let _lock = self.storage.lock(&self.location.index)?;
-        let StartingPoint { old, mut manifest, files, advice } = self.starting_point(options, advice)?;
+        let StartingPoint { old, mut manifest, files, advice, warning } = self.starting_point(options, advice)?;
         let settings = manifest.settings.clone();
         let stale = self.forget_stale(&mut manifest, &files)?;
         let compacted = self.forget_compacted(&mut manifest, stale.iter().map(|file| file.identity.size).sum())?;
@@ -120,6 +122,7 @@ impl Table {
         Ok(Refreshed {
             columns: settings.key_columns.clone(),
             advice,
+            warning,
             indexed: stale.iter().filter(|file| manifest.files.contains_key(&file.name)).count(),
             unchanged: files.len() - stale.len(),
             compacted: compacted.len(),

@@ -9,7 +9,7 @@ use super::manifest::{Automatic, Manifest, settings_of};
 use super::storage::Listed;
 use crate::advisor::{Advice, AdviceOptions};
 use crate::error::{InFile, ensure, fail};
-use crate::predicate::{Part, is_within, unknown_column};
+use crate::predicate::{Nameable, Part, is_within, unknown_column};
 use crate::summary::{IndexKind, SummaryOptions};
 use crate::{Error, Result};
 
@@ -41,6 +41,7 @@ impl IndexOptions {
     pub fn applied_to(&self, settings: SummaryOptions) -> SummaryOptions {
         SummaryOptions {
             key_columns: self.columns.clone().unwrap_or(settings.key_columns),
+            are_names_exact: self.columns.is_none() && settings.are_names_exact,
             kind: self.kind.unwrap_or(settings.kind),
             false_rate: self.false_rate.unwrap_or(settings.false_rate),
             max_values: self.max_values.unwrap_or(settings.max_values),
@@ -56,6 +57,22 @@ pub(super) struct StartingPoint {
     pub files: Arc<[Listed]>,
     /// If the key columns have just been chosen.
     pub advice: Option<Advice>,
+    /// If they were due to be, and could not.
+    pub warning: Option<String>,
+}
+
+impl StartingPoint {
+    /// Takes the columns that were advised for a table of this many bytes.
+    fn follow(&mut self, advice: Advice, bytes: u64) {
+        let due_at = match advice.zones {
+            0 => 0,
+            1..TELLING_ZONES => bytes + 1,
+            _ => bytes.saturating_mul(GROWTH),
+        };
+        self.manifest.automatic.iter_mut().for_each(|automatic| automatic.due_at = due_at);
+        self.manifest.settings.key_columns = advice.selected().filter(|_| advice.zones > 0).map(String::from).collect();
+        (self.manifest.settings.are_names_exact, self.advice) = (true, Some(advice));
+    }
 }
 
 impl Table {
@@ -85,22 +102,28 @@ impl Table {
         };
         (manifest.root, manifest.settings) = (self.location.root.clone(), settings);
 
-        let (bytes, mut advice) = (files.iter().map(|file| file.identity.size).sum::<u64>(), None);
-        if let Some(automatic) = manifest.automatic.as_mut().filter(|automatic| is_changed || bytes >= automatic.due_at)
+        let (bytes, mut start) = (
+            files.iter().map(|file| file.identity.size).sum::<u64>(),
+            StartingPoint { old, manifest, files, advice: None, warning: None },
+        );
+        if let Some(automatic) =
+            start.manifest.automatic.as_ref().filter(|automatic| is_changed || bytes >= automatic.due_at)
         {
-            let advise =
-                || automatic.options.advise(&self.sample_of(files.clone(), options.threads)?, &manifest.settings);
-            let advice = advice.insert(known.map_or_else(advise, Ok)?);
-            automatic.due_at = match advice.zones {
-                0 => 0,
-                1..TELLING_ZONES => bytes + 1,
-                _ => bytes.saturating_mul(GROWTH),
-            };
-            manifest.settings.key_columns = advice.selected().filter(|_| advice.zones > 0).map(String::from).collect();
+            let is_remembered = options.advice.is_none() && automatic.options.workload.is_some();
+            let sample = || self.sample_of(start.files.clone(), options.threads);
+            match known.map_or_else(|| automatic.options.advise(&sample()?, &start.manifest.settings), Ok) {
+                Ok(advice) => start.follow(advice, bytes),
+                // A workload that no longer fits the table must not keep new files out of the index.
+                Err(error @ (Error::NotFound(_) | Error::Invalid(_))) if is_remembered => {
+                    let remedy = "give the workload again, or another way to choose";
+                    start.warning = Some(format!("the key columns stay as they are, because of {error}: {remedy}"));
+                }
+                Err(error) => return Err(error),
+            }
         }
-        manifest.settings.key_columns.sort();
-        manifest.settings.key_columns.dedup();
-        Ok(StartingPoint { old, manifest, files, advice })
+        start.manifest.settings.key_columns.sort();
+        start.manifest.settings.key_columns.dedup();
+        Ok(start)
     }
 
     /// A damaged manifest is to be replaced. One from a newer release, or of another table, is not.
@@ -136,16 +159,21 @@ impl Table {
             if missing.is_empty() {
                 break;
             }
-            for column in self.open_decoder(&listed.path, false)?.columns {
-                missing.retain(|name| !(column.column_type.class().is_some() && is_within(&column.name, name)));
-                known.insert(column.name, column.column_type);
+            let columns = self.open_decoder(&listed.path, false)?.columns;
+            for (_, column) in Nameable::summarised(&columns).filter(|(_, column)| column.column_type.class().is_some())
+            {
+                missing.retain(|name| !is_within(&column.name, name));
             }
+            known.extend(columns.into_iter().map(|column| (column.name, column.column_type)));
         }
         let Some(name) = missing.first().filter(|_| !files.is_empty()) else { return Ok(()) };
         if files.iter().flat_map(|file| file.partitions.iter()).any(|(key, _)| is_within(key, name)) {
             fail!(Unsupported, "{name:?} is a partition key, which the folder names already tell: leave it out");
         }
         match known.iter().rfind(|(column, _)| is_within(column, name)) {
+            Some((column, found)) if found.class().is_some() => {
+                fail!(Unsupported, "several columns are named {column:?}, so none can have a key index")
+            }
             Some((column, _)) => fail!(Unsupported, "column {column:?} is of a type that cannot have a key index"),
             None => Err(unknown_column(name, known.keys().map(|column| Part::strip(column)))),
         }

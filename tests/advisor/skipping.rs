@@ -213,3 +213,32 @@ fn a_workloads_mistakes_are_reported_with_their_line() {
             .is_err_and(|error| error.to_string().contains("100000"))
     );
 }
+
+#[test]
+fn a_few_large_zones_among_many_small_are_not_missed() {
+    let mut random = Random::new(4);
+    let zone = |zone| {
+        batch(vec![(
+            "key",
+            integers((0..if zone % 600 == 9 { 200_000 } else { 20 }).map(|_| random.below(1 << 50) as i64)),
+        )])
+    };
+    let zones: Vec<_> = (0..1200).map(zone).collect();
+    let estimate =
+        select(&Skipping::default(), &zones, 8).columns[0].estimates.unwrap().by_kind[SummaryKind::Cuckoo as usize];
+    let real = real_index(&zones, SummaryOptions { key_columns: vec!["key".into()], ..SummaryOptions::default() });
+    let bytes = real.columns().unwrap()[0].key_bytes;
+    assert!((bytes..bytes * 5 / 4).contains(&estimate.bytes), "{estimate:?}, not {bytes} bytes");
+}
+
+#[test]
+fn a_key_within_a_short_range_is_selected_wherever_the_range_lies() {
+    let zones = table(1000);
+    let sample = Sample::of_batches(&zones[..60], 1000, 1).unwrap();
+    for zone in [0, 58, 500] {
+        let key = zones[zone]["unique"].as_primitive::<Int64Type>().value(0);
+        let range = Predicate::between("sorted", zone as i64 * ROWS, (zone as i64 + 20) * ROWS);
+        let selector = with_workload(vec![Predicate::And(vec![range, Predicate::equals("unique", key)])]);
+        assert_eq!(selected(&selector.select(&sample, 8).unwrap()), ["unique"], "from zone {zone}");
+    }
+}

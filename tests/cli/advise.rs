@@ -148,3 +148,35 @@ fn a_workload_may_name_a_column_that_no_sampled_file_has() {
     let advice = place.json(&["advise", "t", "--workload", "w.sql"]);
     assert!(advice.len() == 4 && advice.iter().all(|column| column["column"] != "name"));
 }
+
+#[test]
+fn one_large_file_among_many_empty_ones_is_sampled() {
+    let place = with_files(1);
+    let empty: ArrayRef = Arc::new(Int64Array::new_null(0));
+    files::write(&place.path("empty"), vec![("id", empty)], files::in_groups_of(1));
+    (0..600).for_each(|copy| fs::hard_link(place.path("empty"), place.path(&format!("t/{copy}.parquet"))).unwrap());
+    assert_eq!(selected(&place, &["--max", "1"]), ["key"]);
+}
+
+#[test]
+fn a_chosen_name_stands_for_no_other_column() {
+    let place = with_files(0);
+    let keys: ArrayRef = Arc::new(Int64Array::from_iter_values((0..2000).map(|row| row * 7919 % 2003)));
+    files::write(
+        &place.path("t/0.parquet"),
+        ["a", "A", "a.b"].map(|name| (name, keys.clone())).to_vec(),
+        files::in_groups_of(200),
+    );
+    assert_eq!(index(&place, &["--max", "1"]), ("a".into(), true));
+}
+
+#[test]
+fn a_remembered_workload_that_no_longer_fits_does_not_stop_a_refresh() {
+    let place = with_files(1);
+    fs::write(place.path("w.sql"), "key = 7919").unwrap();
+    index(&place, &["--workload", "w.sql"]);
+    fs::remove_dir_all(place.path("t/day=0")).unwrap();
+    (0..50).for_each(|file| place.write(&format!("t/{file}.parquet"), 100 * file));
+    let outcome = place.run(&["index", "t"]);
+    assert!(outcome.out.contains("in 50 files") && outcome.err.contains("no column \"key\""), "{}", outcome.err);
+}

@@ -12,13 +12,14 @@ use crate::keys::{Domain, Hashing, KeyClass, Scalar, Unit, hash_key};
 /// Equally frequent strings are ranked by this many of their first bytes, and then as they were met.
 const ORDERED_BYTES: usize = 256;
 
-/// A number for every `step`th row of the sample. It is NaN where the value is null or not finite, where the zone
+/// A number for one row in `rows_a_row` of the table. It is NaN where the value is null or not finite, where the zone
 /// lacks the column, and where it has strings in place of numbers or the reverse.
-pub(super) fn encode(sample: &Sample, column: usize, step: usize) -> Result<Vec<f64>> {
+pub(super) fn encode(sample: &Sample, column: usize, rows_a_row: f64) -> Result<Vec<f64>> {
     let is_text = sample.columns[column].column_type.class().is_some_and(|class| class.domain() == Domain::Bytes);
-    let (mut numbers, mut strings, mut first_row) = (Vec::new(), Strings::default(), 0);
+    let (mut numbers, mut strings) = (Vec::new(), Strings::default());
     for (number, zone) in sample.zones.iter().enumerate() {
-        let end = first_row + zone.rows() as usize;
+        let (step, mut first_row) = ((rows_a_row / sample.weights()[number]).ceil() as usize, 0_usize);
+        let end = numbers.len() + (zone.rows() as usize).div_ceil(step);
         sample.read(number, column, |keys| {
             let unit = keys.class(Hashing::Native)?.map(KeyClass::unit).unwrap_or_default();
             for row in (first_row.next_multiple_of(step) - first_row..keys.len()).step_by(step) {
@@ -32,8 +33,7 @@ pub(super) fn encode(sample: &Sample, column: usize, step: usize) -> Result<Vec<
             first_row += keys.len();
             Ok(())
         })?;
-        numbers.resize(end.div_ceil(step), f64::NAN);
-        first_row = end;
+        numbers.resize(end, f64::NAN);
     }
     if is_text {
         let ranks = strings.ranks();

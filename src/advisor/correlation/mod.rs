@@ -3,7 +3,7 @@
 mod encode;
 
 use self::encode::encode;
-use super::sample::SAMPLE_VALUES;
+use super::draw::SAMPLE_VALUES;
 use super::{Advice, ColumnAdvice, Sample, Selector};
 use crate::Result;
 
@@ -29,9 +29,11 @@ impl Selector for Correlation {
         let is_candidate =
             |column: usize| !sample.columns[column].is_part && sample.columns[column].column_type.class().is_some();
         let candidates = (0..sample.columns.len()).filter(|&column| is_candidate(column)).count();
-        let step = sample.rows().saturating_mul(candidates as u64).div_ceil(SAMPLE_VALUES).max(1) as usize;
+        // Every row that is taken stands for as many of the table's.
+        let heaviest = sample.weights().iter().copied().fold(1.0, f64::max);
+        let rows_a_row = (sample.table_rows() * candidates as f64 / SAMPLE_VALUES as f64).max(heaviest);
         let series = sample.map_columns(|column| {
-            Ok(if is_candidate(column) { Series::new(encode(sample, column, step)?) } else { None })
+            Ok(if is_candidate(column) { Series::new(encode(sample, column, rows_a_row)?) } else { None })
         })?;
         let means = mean_correlations(sample, &series)?;
 
@@ -42,7 +44,7 @@ impl Selector for Correlation {
         let advise = |(rank, column): (usize, usize)| {
             let reason = match (is_candidate(column), means[column]) {
                 (false, _) => "it has no number for each row".into(),
-                (true, None) if sample.rows() < 2 => "there are too few rows to compare".into(),
+                (true, None) if sample.table_rows() < 2.0 => "there are too few rows to compare".into(),
                 (true, None) => "it does not vary".into(),
                 (true, Some(_)) if rank < max => format!("it is among the {max} least correlated"),
                 (true, Some(_)) => "others are less correlated".into(),

@@ -1,10 +1,20 @@
 //! Choosing key indexes within a count and a budget.
 
-/// A key index is worth its bytes if it spares a lookup this share of the zones,
+/// A key index is worth its bytes if it spares a lookup this share of the zones.
 const REAL_GAIN: f64 = 0.05;
-/// or in a large table, this share of the zones that bounds keep, and at least [`REAL_ZONES`].
-const REAL_RATIO: f64 = 0.9;
-const REAL_ZONES: f64 = 10.0;
+
+/// In a large table less will do: this `share` of the zones that are kept without it, if they are this many.
+#[derive(Clone, Copy)]
+pub(super) struct Threshold {
+    share: f64,
+    zones: f64,
+}
+
+impl Threshold {
+    pub const GUESSED_LOOKUPS: Self = Self { share: 0.9, zones: 10.0 };
+    /// It is lower because the lookups are known to be made.
+    pub const WORKLOAD: Self = Self { share: 0.5, zones: 2.0 };
+}
 
 /// The share of zones that the lookups of a column keep, without its key index and with it.
 #[derive(Clone, Copy)]
@@ -23,13 +33,6 @@ impl Effect {
     pub fn spared(self) -> f64 {
         (self.without - self.with).max(0.0)
     }
-
-    pub fn is_real(self, zone_count: usize) -> bool {
-        let spared = self.spared();
-        self.weight > 0.0
-            && (spared >= REAL_GAIN
-                || (spared >= REAL_RATIO * self.without && spared * zone_count as f64 >= REAL_ZONES))
-    }
 }
 
 pub(super) struct Choice<'a> {
@@ -38,11 +41,18 @@ pub(super) struct Choice<'a> {
     /// Of a column's key index, given which others have one.
     pub effect: &'a dyn Fn(usize, &[bool]) -> Effect,
     pub zone_count: usize,
+    pub threshold: Threshold,
     pub max: usize,
     pub budget: u64,
 }
 
 impl Choice<'_> {
+    pub fn is_real(&self, effect: Effect) -> bool {
+        let (spared, Threshold { share, zones }) = (effect.spared(), self.threshold);
+        let spares_most = spared >= share * effect.without && spared * self.zone_count as f64 >= zones;
+        effect.weight > 0.0 && (spared >= REAL_GAIN || spares_most)
+    }
+
     /// Which columns get a key index. Under a budget neither gain nor gain for each byte is always the better guide, so
     /// both are tried.
     pub fn best(&self) -> Vec<bool> {
@@ -62,7 +72,7 @@ impl Choice<'_> {
         let merit = |column: usize, chosen: &[bool]| {
             let effect = (self.effect)(column, chosen);
             let value = (effect.gain() / cost(column)).to_bits();
-            (effect.is_real(self.zone_count), value, std::cmp::Reverse((self.bytes[column], column)))
+            (self.is_real(effect), value, std::cmp::Reverse((self.bytes[column], column)))
         };
         let columns = 0..chosen.len();
         while let Some((is_real, _, worst)) =

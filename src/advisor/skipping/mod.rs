@@ -4,7 +4,7 @@ mod choose;
 mod profile;
 mod workload;
 
-use self::choose::{Choice, Effect};
+use self::choose::{Choice, Effect, Threshold};
 use self::profile::Profile;
 use self::workload::Trial;
 pub use self::workload::{MAX_PREDICATES, Workload};
@@ -42,7 +42,7 @@ impl Selector for Skipping {
 
     fn select(&self, sample: &Sample, max: usize) -> Result<Advice> {
         self.summaries.check()?;
-        let workload = self.workload.as_ref().filter(|_| sample.sampled_zones() > 0);
+        let workload = self.workload.as_ref().filter(|_| !sample.columns.is_empty());
         let mut trial = workload.map(|workload| Trial::new(workload, sample)).transpose()?;
         let examined = sample.map_columns(|column| {
             let profile = Profile::new(sample, column, &self.summaries)?;
@@ -62,7 +62,8 @@ impl Selector for Skipping {
         };
         let bytes: Vec<_> = findings.iter().map(|found| found.estimates()[1].bytes).collect();
         let budget = self.budget.unwrap_or(u64::MAX);
-        let choice = Choice { bytes: &bytes, effect: &effect, zone_count: sample.zones(), max, budget };
+        let threshold = if trial.is_some() { Threshold::WORKLOAD } else { Threshold::GUESSED_LOOKUPS };
+        let choice = Choice { threshold, bytes: &bytes, effect: &effect, zone_count: sample.zones(), max, budget };
         let chosen = choice.best();
 
         let advise = |(column, found): (usize, &Findings)| {
@@ -117,8 +118,8 @@ fn reason(effect: Effect, is_selected: bool, choice: &Choice, chosen: &[bool]) -
     if is_selected {
         format!("without a key index, {already} would be skipped")
     } else if effect.weight == 0.0 {
-        "the workload does not test it".into()
-    } else if effect.is_real(choice.zone_count) {
+        "the workload has no test of it that can skip".into()
+    } else if choice.is_real(effect) {
         let is_full = choice.room(chosen).is_some_and(|(count, _)| count == 0);
         let limit =
             if is_full { format!("the most columns is {}", choice.max) } else { "it does not fit the budget".into() };

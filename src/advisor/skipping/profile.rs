@@ -1,7 +1,7 @@
 //! Summarising one column of the sampled zones, and trying lookups on the summaries.
 
 use crate::Result;
-use crate::advisor::sample::seeded;
+use crate::advisor::draw::seeded;
 use crate::advisor::{Estimate, Sample};
 use crate::bits::Bits;
 use crate::bloom::{BloomFilter, Layout};
@@ -16,10 +16,12 @@ const LOOKUPS: usize = 1024;
 #[derive(Default)]
 pub(super) struct Profile {
     zones: Vec<Option<Summary>>,
+    /// How many of the table's zones each stands for.
+    weights: Vec<f64>,
     zone_count: usize,
     /// Values of random rows, so that a common value is looked up as often as it occurs.
     lookups: Vec<Lookup>,
-    /// Hashes of random keys of each zone, however rare, with the number of keys that each stands for.
+    /// Hashes of random keys of each zone, however rare.
     entries: Vec<Entry>,
     /// Whether some lookup is of a float that is not whole. Whole ones are often integers that had nulls among them.
     pub has_fractions: bool,
@@ -37,6 +39,7 @@ struct Summary {
 struct Entry {
     zone: usize,
     hash: u64,
+    /// How many of the table's rows, or keys, it stands for.
     weight: f64,
 }
 
@@ -48,8 +51,9 @@ struct Lookup {
 
 impl Profile {
     pub fn new(sample: &Sample, column: usize, options: &SummaryOptions) -> Result<Self> {
-        let mut profile = Self { zone_count: sample.zones(), ..Self::default() };
+        let mut profile = Self { weights: sample.weights().to_vec(), zone_count: sample.zones(), ..Self::default() };
         let options = SummaryOptions { max_values: options.max_values, ..SummaryOptions::default() };
+        let table_rows = sample.table_rows();
         for zone in 0..sample.sampled_zones() {
             let summary = sample.in_zone(zone, column).map(|found| {
                 if found.column_type.class().is_none() {
@@ -63,7 +67,7 @@ impl Profile {
                 let mut collector = Collector::new(found.column_type, true, &options)?;
                 sample.read(zone, column, |keys| {
                     collector.add_keys(keys)?;
-                    profile.draw_lookups(zone, keys, sample.rows())
+                    profile.draw_lookups(zone, keys, table_rows)
                 })?;
                 profile.keep(zone, collector.finish(String::new())?, LOOKUPS.div_ceil(sample.sampled_zones()))
             });
@@ -72,10 +76,10 @@ impl Profile {
         Ok(profile)
     }
 
-    /// One from each equal run of the values, so that the draws are in proportion to the `sampled_rows`.
-    fn draw_lookups(&mut self, zone: usize, keys: &Keys, sampled_rows: u64) -> Result<()> {
+    /// One from each equal run of the values, so that the draws are in proportion to the `table_rows`.
+    fn draw_lookups(&mut self, zone: usize, keys: &Keys, table_rows: f64) -> Result<()> {
         let present: Vec<usize> = keys.non_null(0..keys.len()).collect();
-        let share = (LOOKUPS as u64 * keys.len() as u64).div_ceil(sampled_rows) as usize;
+        let share = ((LOOKUPS * keys.len()) as f64 * self.weights[zone] / table_rows).ceil() as usize;
         // Long lists would otherwise give a lookup for every few items.
         let draws = share.min(present.len()).min(LOOKUPS * LOOKUPS / (self.lookups.len() + LOOKUPS) + 1);
         for draw in 0..draws {
@@ -84,7 +88,11 @@ impl Profile {
                 continue;
             };
             self.has_fractions |= matches!(value, Value::Float(float) if float.fract().abs() > 0.0);
-            let entry = Entry { zone, hash: value.native_hash(), weight: present.len() as f64 / draws as f64 };
+            let entry = Entry {
+                zone,
+                hash: value.native_hash(),
+                weight: self.weights[zone] * present.len() as f64 / draws as f64,
+            };
             // One byte more than a bound has decides every comparison with it.
             let sort_key = (!value.is_nan()).then(|| value.sort_key().into_iter().take(BOUND_BYTES + 1).collect());
             self.lookups.push(Lookup { entry, sort_key });
@@ -109,6 +117,7 @@ impl Profile {
             hashes.sort_unstable();
             hashes.dedup();
             key_count = Some((hashes.len() as f64 * weight) as usize);
+            let weight = weight * self.weights[zone];
             self.entries.extend(hashes.into_iter().map(|hash| Entry { zone, hash, weight }));
         }
         Ok(Summary { column_type, record: bounds, keys: filter, key_count })
@@ -134,8 +143,8 @@ impl Profile {
 
     /// The share of zones that a lookup keeps: by bounds, by value sets too, and by an exact index.
     fn kept_shares(&self) -> Result<[f64; 3]> {
-        let (hashes, mut others): (Vec<_>, _) =
-            (self.lookups.iter().map(|lookup| lookup.entry.hash).collect(), [0.0; 3]);
+        let hashes: Vec<_> = self.lookups.iter().map(|lookup| lookup.entry.hash).collect();
+        let mut others = vec![[0.0; 3]; hashes.len()];
         self.for_each_zone(&hashes, |zone, summary, holds| {
             let bounds = summary.bounds();
             for (number, Lookup { entry, sort_key }) in self.lookups.iter().enumerate() {
@@ -145,52 +154,62 @@ impl Profile {
                 };
                 if entry.zone != zone && is_within {
                     let kept = [true, holds.get(number) || bounds.values.is_none(), holds.get(number)];
-                    others.iter_mut().zip(kept).for_each(|(sum, is_kept)| *sum += f64::from(is_kept) * entry.weight);
+                    others[number]
+                        .iter_mut()
+                        .zip(kept)
+                        .for_each(|(sum, is_kept)| *sum += f64::from(is_kept) * self.weights[zone]);
                 }
             }
         })?;
-        let total: f64 = self.lookups.iter().map(|lookup| lookup.entry.weight).sum();
-        Ok(others.map(|sum| if total > 0.0 { self.in_table(sum / total) / self.zone_count as f64 } else { 1.0 }))
+        let total = self.lookups.iter().map(|lookup| lookup.entry.weight).sum::<f64>() * self.zone_count as f64;
+        let kept = |kind: usize| {
+            let each = self.lookups.iter().zip(&others);
+            each.map(|(Lookup { entry, .. }, others)| entry.weight * self.in_table(entry.zone, others[kind]))
+                .sum::<f64>()
+        };
+        Ok(std::array::from_fn(|kind| if total > 0.0 { kept(kind) / total } else { 1.0 }))
     }
 
     fn sizes(&self, false_rate: f64) -> Result<[u64; 4]> {
-        let (mut records, mut value_sets, mut blocks, mut unlisted_bytes) = (0, 0, 0, 0);
-        for summary in self.zones.iter().flatten() {
-            records += size_of::<u32>() + summary.record.len();
-            value_sets += summary.bounds().values.map_or(0, |values| values.0.len());
-            match (summary.key_count, &summary.keys) {
-                (Some(count), _) => blocks += Layout::CacheLine.blocks_for(count as u64, false_rate)?,
-                (None, keys) => unlisted_bytes += keys.as_ref().map_or(0, |filter| filter.bitset().len()),
-            }
+        // The records, their value sets, the Bloom filters, and the filters of zones that have too many keys to list.
+        let mut totals = [0.0; 4];
+        for (summary, weight) in self.zones.iter().zip(&self.weights) {
+            let Some(summary) = summary else { continue };
+            let blocks =
+                summary.key_count.map_or(Ok(0), |count| Layout::CacheLine.blocks_for(count as u64, false_rate))?;
+            let bytes = [
+                size_of::<u32>() + summary.record.len(),
+                summary.bounds().values.map_or(0, |values| values.0.len()),
+                blocks * Layout::CacheLine.block_bytes(),
+                summary.keys.as_ref().filter(|_| summary.key_count.is_none()).map_or(0, |filter| filter.bitset().len()),
+            ];
+            totals.iter_mut().zip(bytes).for_each(|(total, bytes)| *total += bytes as f64 * weight);
         }
-        let (hashes, mut others): (Vec<_>, _) =
-            (self.entries.iter().map(|entry| entry.hash).collect(), vec![0_u32; self.entries.len()]);
-        self.for_each_zone(&hashes, |zone, _, holds| {
-            for (number, entry) in self.entries.iter().enumerate() {
-                others[number] += u32::from(entry.zone != zone && holds.get(number));
-            }
-        })?;
-
-        let scale = self.zone_count as f64 / self.zones.len().max(1) as f64;
-        let scaled = |amount: usize| (amount as f64 * scale).round() as usize;
-        let keys = self.entries.iter().zip(others).map(|(entry, others)| {
-            let zones = self.in_table(others.into());
-            (entry.weight * scale / zones, zones.round() as usize)
-        });
-        let cuckoo = expected_cuckoo_bytes(keys, self.zone_count, false_rate);
-        let bloom = ZoneBloomsBuilder::len_with(self.zone_count, scaled(blocks));
-        let bytes = [
-            scaled(records - value_sets),
-            scaled(records),
-            bloom + scaled(unlisted_bytes),
-            cuckoo + scaled(unlisted_bytes),
-        ];
+        let [records, value_sets, filters, unlisted] = totals.map(|total| total.round() as usize);
+        let bloom = ZoneBloomsBuilder::len_with(self.zone_count, 0) + filters;
+        let bytes = [records - value_sets, records, bloom + unlisted, self.cuckoo_bytes(false_rate)? + unlisted];
         Ok(bytes.map(|bytes| bytes as u64))
     }
 
-    /// How many of the table's zones a key keeps, if it keeps its own and so many `others` of the sample.
-    fn in_table(&self, others: f64) -> f64 {
-        1.0 + others * (self.zone_count - 1) as f64 / (self.zones.len() - 1).max(1) as f64
+    fn cuckoo_bytes(&self, false_rate: f64) -> Result<usize> {
+        let hashes: Vec<_> = self.entries.iter().map(|entry| entry.hash).collect();
+        let mut others = vec![0.0; hashes.len()];
+        self.for_each_zone(&hashes, |zone, _, holds| {
+            for (number, entry) in self.entries.iter().enumerate() {
+                others[number] += f64::from(entry.zone != zone && holds.get(number)) * self.weights[zone];
+            }
+        })?;
+        let keys = self.entries.iter().zip(others).map(|(entry, others)| {
+            let zones = self.in_table(entry.zone, others);
+            (entry.weight / zones, zones.round() as usize)
+        });
+        Ok(expected_cuckoo_bytes(keys, self.zone_count, false_rate))
+    }
+
+    /// How many of the table's zones a key keeps, if it keeps its `own` and others of the sample that have this weight.
+    fn in_table(&self, own: usize, others: f64) -> f64 {
+        let all_others = self.weights.iter().sum::<f64>() - self.weights[own];
+        1.0 + if others > 0.0 { (others / all_others).min(1.0) * (self.zone_count - 1) as f64 } else { 0.0 }
     }
 
     /// Calls `each` with every zone that has keys, and a bit for each of the hashes that it holds.

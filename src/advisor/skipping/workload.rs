@@ -126,22 +126,33 @@ impl<'a> Trial<'a> {
 
     /// What a key index of a column does for the predicates that name it, given which others have one.
     pub fn effect(&self, column: usize, is_indexed: &[bool]) -> Option<Effect> {
-        let (zones, mut kept, mut count) = (self.sample.sampled_zones(), [0; 2], 0);
+        let (weights, mut kept, mut count) = (self.sample.weights(), [0.0; 2], 0.0);
+        let total: f64 = weights.iter().sum();
+        let unseen = if self.sample.zones() > weights.len() { 1.0 / weights.len() as f64 } else { 0.0 };
         for tests in self.tests[column].chunk_by(|a, b| a.0 == b.0) {
             let ((_, query), outcomes) = (&self.workload.queries[tests[0].0], &self.outcomes[tests[0].0]);
-            for (kept, has_index) in kept.iter_mut().zip([false, true]) {
+            let share = |has_index: bool, is_alone: bool| {
                 let of = |condition: &Condition| {
                     let Outcome { column: tested, kept } = &outcomes[condition.number];
-                    let has_index =
-                        tested.is_some_and(|other| if other == column { has_index } else { is_indexed[other] });
-                    Ok(kept[usize::from(has_index)].clone())
+                    Ok(match *tested {
+                        Some(tested) if tested == column => kept[usize::from(has_index)].clone(),
+                        _ if is_alone => ZoneSet::all(weights.len()),
+                        other => kept[usize::from(other.is_some_and(|other| is_indexed[other]))].clone(),
+                    })
                 };
-                *kept += query.select(zones, of).map_or(zones, |kept| kept.iter().count());
+                query
+                    .select(weights.len(), of)
+                    .map_or(1.0, |kept| kept.iter().map(|zone| weights[zone]).sum::<f64>() / total)
+            };
+            // The other tests, such as a short range of time, keep zones that the sample may have missed. One more
+            // sampled zone's worth stands for those.
+            for (kept, has_index) in kept.iter_mut().zip([false, true]) {
+                *kept += (share(has_index, false) + unseen * share(has_index, true)) / (1.0 + unseen);
             }
-            count += 1;
+            count += 1.0;
         }
-        let [without, with] = kept.map(|kept| kept as f64 / (count * zones) as f64);
-        (count > 0).then_some(Effect { without, with, weight: count as f64 / self.outcomes.len() as f64 })
+        let [without, with] = kept.map(|kept| kept / count);
+        (count > 0.0 && total > 0.0).then_some(Effect { without, with, weight: count / self.outcomes.len() as f64 })
     }
 }
 

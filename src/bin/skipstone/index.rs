@@ -52,7 +52,7 @@ fn note_choice(advice: &Advice) {
 
 pub fn build(table: &Table, options: &IndexOptions) -> Result<()> {
     let start = Instant::now();
-    let Refreshed { columns, advice, indexed, unchanged, compacted, unsettled, bytes } =
+    let Refreshed { columns, advice, warning, indexed, unchanged, compacted, unsettled, bytes } =
         output::with_progress("indexing", |progress| table.index(options, progress))?;
     for path in unsettled {
         output::note(format_args!(
@@ -60,6 +60,7 @@ pub fn build(table: &Table, options: &IndexOptions) -> Result<()> {
             path.display()
         ));
     }
+    warning.iter().for_each(|warning| output::note(format_args!("warning: {warning}")));
     advice.iter().for_each(note_choice);
     let others = [(unchanged, "unchanged"), (compacted, "read again to merge segments")].into_iter();
     let others: Vec<_> = others
