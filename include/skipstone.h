@@ -478,6 +478,11 @@ typedef struct sks_pruned sks_pruned;
 typedef struct sks_row_comparator sks_row_comparator;
 
 /**
+ * A search that is planned and has read no rows yet, for a host that needs the columns before it chooses among them.
+ */
+typedef struct sks_search sks_search;
+
+/**
  * An open segment: an immutable file of summaries for many zones and columns. A zone is whatever the host can skip.
  */
 typedef struct sks_segment sks_segment;
@@ -2121,6 +2126,19 @@ sks_status sks_grouped_minmax_merge(sks_grouped_minmax *into,
                                     sks_error *error);
 
 /**
+ * Makes a new aggregate whose group `i` has taken what group `groups[i]` of `grouped` has. With
+ * sks_grouped_minmax_merge, it lets a host combine or finish a few of many groups at a time.
+ *
+ * Ownership: the arguments are borrowed for the call; free `*out` with sks_grouped_minmax_free. Threads: any, while
+ * none changes `grouped`.
+ */
+sks_status sks_grouped_minmax_pick(const sks_grouped_minmax *grouped,
+                                   const uint32_t *groups,
+                                   size_t count,
+                                   sks_grouped_minmax **out,
+                                   sks_error *error);
+
+/**
  * As sks_minmax_serialize.
  *
  * Ownership: everything is borrowed for the call. Threads: any, while none changes `grouped`.
@@ -2621,6 +2639,24 @@ sks_status sks_pruned_file(const sks_pruned *pruned, size_t number, sks_kept_fil
 void sks_pruned_free(sks_pruned *pruned);
 
 /**
+ * For a host that lists and reads Parquet files itself: sets the bit in `keep_bits` of each of `count` paths whose
+ * file may hold a matching row, going by the indexes beside them. It opens no Parquet file, and keeps those that no
+ * index knows as they are now.
+ *
+ * `types` is a struct with a field for each tested column, named as in `id`, `address.city` or `tags[]`, and of the
+ * type that the host reads it as. A test keeps a file that lacks the column, or whose type does not convert to that one
+ * exactly. Partition folders are left to the host.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any.
+ */
+sks_status sks_prune_files(const char *const *paths,
+                           size_t count,
+                           const sks_predicate *predicate,
+                           const struct ArrowSchema *types,
+                           uint8_t *keep_bits,
+                           sks_error *error);
+
+/**
  * Makes `*out` a stream of the rows for which a predicate is true, in the order of the files and of their rows. The
  * predicate cannot have an unknown part. A column that a file lacks is null, and one whose type differs between files
  * gets a type that holds them all. `options` may be NULL. After a failure, `out->release` is NULL.
@@ -2632,6 +2668,46 @@ sks_status sks_table_find(const sks_table *table,
                           const sks_find_options *options,
                           struct ArrowArrayStream *out,
                           sks_error *error);
+
+/**
+ * Plans what sks_table_find would read, from the files as they are now.
+ *
+ * Ownership: the arguments are borrowed for the call; free `*out` with sks_search_free. Threads: any.
+ */
+sks_status sks_table_search(const sks_table *table,
+                            const sks_predicate *predicate,
+                            const sks_find_options *options,
+                            sks_search **out,
+                            sks_error *error);
+
+/**
+ * Makes `*schema` a struct of the search's columns, and fills in `info`, which may be NULL, with what it will read.
+ *
+ * Ownership: after success, call `schema->release`. Threads: any.
+ */
+sks_status sks_search_describe(const sks_search *search,
+                               struct ArrowSchema *schema,
+                               sks_pruned_info *info,
+                               sks_error *error);
+
+/**
+ * As sks_table_find, for the `count` columns at these positions in the search's schema, or if `columns` is NULL, for
+ * all. It can be called again. A file that has changed since the search was planned is an error of the stream.
+ *
+ * Ownership: call `out->release`, which waits for any threads. The stream does not need `search`. Threads: any.
+ */
+sks_status sks_search_read(const sks_search *search,
+                           const size_t *columns,
+                           size_t count,
+                           struct ArrowArrayStream *out,
+                           sks_error *error);
+
+/**
+ * Frees a search. NULL is ignored.
+ *
+ * Ownership: takes `search`. Threads: needs `search` to itself.
+ */
+void sks_search_free(sks_search *search);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -2,6 +2,9 @@
 
 use std::ffi::{CString, c_char};
 
+use arrow_array::RecordBatch;
+use arrow_schema::Schema;
+
 use super::arguments::*;
 use super::{ArrowArray, ArrowSchema, guard, read_summaries, sks_error, sks_status};
 use crate::Result;
@@ -189,7 +192,7 @@ pub unsafe extern "C" fn sks_advise_batches(
             let (schema, arrays) = (borrow(schema, "schema")?, slice(batches, count, "batches")?);
             let import = |&array| borrow::<ArrowArray>(array, "a batch")?.record_batch(schema);
             let batches = if count == 0 {
-                vec![schema.empty_batch()?]
+                vec![RecordBatch::new_empty(Schema::new(schema.fields()?).into())]
             } else {
                 arrays.iter().map(import).collect::<Result<_>>()?
             };

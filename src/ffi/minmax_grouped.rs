@@ -123,6 +123,27 @@ pub unsafe extern "C" fn sks_grouped_minmax_merge(
     }
 }
 
+/// Makes a new aggregate whose group `i` has taken what group `groups[i]` of `grouped` has. With
+/// sks_grouped_minmax_merge, it lets a host combine or finish a few of many groups at a time.
+///
+/// Ownership: the arguments are borrowed for the call; free `*out` with sks_grouped_minmax_free. Threads: any, while
+/// none changes `grouped`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sks_grouped_minmax_pick(
+    grouped: *const sks_grouped_minmax,
+    groups: *const u32,
+    count: usize,
+    out: *mut *mut sks_grouped_minmax,
+    error: *mut sks_error,
+) -> sks_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        guard(error, || {
+            create(out, || borrow(grouped, "grouped")?.0.pick(slice(groups, count, "groups")?).map(sks_grouped_minmax))
+        })
+    }
+}
+
 /// As sks_minmax_serialize.
 ///
 /// Ownership: everything is borrowed for the call. Threads: any, while none changes `grouped`.

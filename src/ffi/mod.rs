@@ -35,7 +35,9 @@ mod status;
 #[cfg(feature = "parquet")]
 mod table;
 #[cfg(feature = "parquet")]
-mod table_query;
+mod table_prune;
+#[cfg(feature = "parquet")]
+mod table_search;
 
 use std::ffi::c_char;
 
@@ -64,7 +66,9 @@ pub use status::*;
 #[cfg(feature = "parquet")]
 pub use table::*;
 #[cfg(feature = "parquet")]
-pub use table_query::*;
+pub use table_prune::*;
+#[cfg(feature = "parquet")]
+pub use table_search::*;
 
 use crate::Backend;
 

@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 use arrow_buffer::BooleanBuffer;
-use arrow_schema::{DataType, FieldRef, Fields, Schema, TimeUnit};
+use arrow_schema::{Fields, Schema};
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder, RowSelection,
 };
 use parquet::arrow::{ArrowBinaryType, ArrowStringType, ProjectionMask};
 
+use super::ParquetFile;
 use super::file::{damaged, decoding};
-use super::{Leaf, ParquetFile};
+use super::retype::{int96_as_micros, retyped, whole_interval, with_raw_intervals};
 use crate::error::{InFile, ensure};
 use crate::predicate::{ColumnType, Nameable, nameable_columns};
 use crate::{Error, Result};
@@ -21,6 +22,7 @@ use crate::{Error, Result};
 pub(crate) struct Decoder {
     pub file: ParquetFile,
     pub columns: Vec<Nameable>,
+    fields: Fields,
     arrow: ArrowReaderMetadata,
 }
 
@@ -28,20 +30,20 @@ impl Decoder {
     pub const BATCH_ROWS: usize = 8192;
 
     pub fn new(file: ParquetFile) -> Result<Self> {
-        let (arrow, columns) = decoding(&file.path, || {
+        let (arrow, fields, columns) = decoding(&file.path, || {
             let options = ArrowReaderOptions::new()
                 .with_skip_arrow_metadata(true)
                 .with_arrow_string_type(Some(ArrowStringType::Utf8View))
                 .with_arrow_binary_type(Some(ArrowBinaryType::BinaryView));
-            let mut arrow = ArrowReaderMetadata::try_new(file.metadata.clone(), options)?;
-            if file.leaves().iter().any(|leaf| leaf.column_type() == ColumnType::Int96) {
-                let leaves = &mut file.leaves().iter();
-                let fields: Fields =
-                    arrow.schema().fields().iter().map(|field| int96_as_micros(field, leaves)).collect();
+            let metadata = with_raw_intervals(&file.metadata, file.leaves())?;
+            let mut arrow = ArrowReaderMetadata::try_new(metadata.clone(), options)?;
+            if let Some(fields) = retyped(arrow.schema().fields(), file.leaves(), int96_as_micros) {
                 let options = ArrowReaderOptions::new().with_schema(Arc::new(Schema::new(fields)));
-                arrow = ArrowReaderMetadata::try_new(file.metadata.clone(), options)?;
+                arrow = ArrowReaderMetadata::try_new(metadata, options)?;
             }
-            let mut columns = nameable_columns(arrow.schema().fields());
+            let decoded = arrow.schema().fields();
+            let fields = retyped(decoded, file.leaves(), whole_interval).unwrap_or_else(|| decoded.clone());
+            let mut columns = nameable_columns(&fields);
             let leaf_count = columns.iter().map(|column| column.leaves.end).max().unwrap_or(0);
             ensure!(leaf_count == file.leaves().len(), Unsupported, "its schema has columns that cannot be decoded");
             for column in columns.iter_mut().filter(|column| column.column_type.class().is_some()) {
@@ -49,14 +51,14 @@ impl Decoder {
                 column.column_type =
                     if stored.class() == column.column_type.class() { stored } else { ColumnType::Hashes };
             }
-            Ok((arrow, columns))
+            Ok((arrow, fields, columns))
         })?;
-        Ok(Self { file, columns, arrow })
+        Ok(Self { file, columns, fields, arrow })
     }
 
-    /// The top-level columns.
+    /// The top-level columns. Batches have these types, but for intervals, which `intervals_of` has yet to convert.
     pub fn fields(&self) -> &Fields {
-        self.arrow.schema().fields()
+        &self.fields
     }
 
     pub fn row_count(&self, row_group: usize) -> Result<usize> {
@@ -92,22 +94,6 @@ impl Decoder {
         });
         Ok(Batches { reader: reader.transpose()?, rows_left, path: self.file.path.clone() })
     }
-}
-
-/// Nanoseconds would overflow on the far dates that such files use for "never".
-fn int96_as_micros(field: &FieldRef, leaves: &mut std::slice::Iter<Leaf>) -> FieldRef {
-    let data_type = match field.data_type() {
-        DataType::Struct(fields) => {
-            DataType::Struct(fields.iter().map(|field| int96_as_micros(field, leaves)).collect())
-        }
-        DataType::List(item) => DataType::List(int96_as_micros(item, leaves)),
-        DataType::Map(entries, sorted) => DataType::Map(int96_as_micros(entries, leaves), *sorted),
-        other => match leaves.next().map(Leaf::column_type) {
-            Some(ColumnType::Int96) => DataType::Timestamp(TimeUnit::Microsecond, None),
-            _ => other.clone(),
-        },
-    };
-    Arc::new(field.as_ref().clone().with_data_type(data_type))
 }
 
 /// It fails if the rows are not as many as the footer says, so that a chunk which ends early is no silent gap.

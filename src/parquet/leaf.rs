@@ -63,6 +63,11 @@ impl Leaf {
         self.descriptor.max_rep_level() > 0
     }
 
+    /// Whether it is a timestamp that is marked as being in UTC. Engines differ on the older annotation, which has no mark.
+    pub(crate) fn is_instant(&self) -> bool {
+        matches!(self.descriptor.logical_type_ref(), Some(LogicalType::Timestamp(at)) if at.is_adjusted_to_u_t_c)
+    }
+
     /// Whether a Parquet filter on this leaf can prove anything. Writers disagree on how to hash a boolean, and may pad
     /// a variable-length decimal as they like.
     pub fn can_have_filter(&self) -> bool {

@@ -7,6 +7,7 @@ mod file;
 mod leaf;
 mod pages;
 mod probe;
+mod retype;
 mod source;
 mod statistics;
 
@@ -18,4 +19,5 @@ pub(crate) use file::{damaged, decoding};
 pub use leaf::Leaf;
 pub(crate) use probe::Lookup;
 pub use probe::Verdict;
+pub(crate) use retype::intervals_of;
 pub use source::ReadAt;

@@ -1,15 +1,15 @@
 //! What the index says of each file.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use super::manifest::{FileRecord, Manifest};
 use super::names::{resolve, with_folders};
 use super::partitions::Partition;
 use super::storage::Listed;
+use super::stored::StoredZones;
 use super::{Reason, Table};
 use crate::error::InFile;
-use crate::predicate::{Condition, Query, ZoneSet};
-use crate::segment::Segment;
+use crate::predicate::{Query, ZoneSet};
 use crate::{Error, Result};
 
 /// How often a reader starts again because a refresh replaced the index under it.
@@ -33,17 +33,12 @@ pub(super) struct Answers {
 }
 
 struct Asker<'a> {
-    table: &'a Table,
     manifest: &'a Manifest,
     query: &'a Query,
     partitions: &'a [Partition],
-    /// By position in the manifest. `None` once it has failed.
-    segments: HashMap<usize, Option<Segment>>,
+    stored: StoredZones<'a>,
     /// For each schema that has been met, where each condition's column is in it.
     resolved: Vec<Option<Vec<Option<usize>>>>,
-    /// By segment, condition, and the column's exact name.
-    kept: HashMap<(usize, usize, &'a str), ZoneSet>,
-    warnings: Vec<String>,
 }
 
 impl Table {
@@ -64,16 +59,7 @@ impl Table {
             Err(error) => (Manifest::default(), Reason::Damaged, vec![warning(&error)]),
         };
         let (manifest, resolved) = (&manifest, vec![None; manifest.schemas.len()]);
-        let mut asker = Asker {
-            table: self,
-            manifest,
-            query,
-            partitions,
-            segments: HashMap::new(),
-            resolved,
-            kept: HashMap::new(),
-            warnings,
-        };
+        let mut asker = Asker { manifest, query, partitions, stored: StoredZones::new(self, manifest), resolved };
         let answer = |file: &Listed| match manifest.files.get(&file.name) {
             Some(record) if record.identity == file.identity => asker.answer(file, record),
             Some(_) => Ok(Answer::nothing(Reason::Changed)),
@@ -82,7 +68,8 @@ impl Table {
         let files = files.iter().map(answer).collect::<Result<_>>()?;
         let schemas = manifest.schemas.iter().zip(&asker.resolved).filter(|(_, resolved)| resolved.is_some());
         let columns = schemas.flat_map(|(schema, _)| &schema.columns).map(|column| column.name.clone()).collect();
-        Ok(Answers { files, columns, warnings: asker.warnings })
+        let warnings = warnings.into_iter().chain(asker.stored.failures.iter().map(warning)).collect();
+        Ok(Answers { files, columns, warnings })
     }
 }
 
@@ -113,7 +100,7 @@ impl<'a> Asker<'a> {
                     has_useful_filters |= column.has_filters
                         && condition.sought().is_some()
                         && settings.into_iter().any(|settings| !settings.is_key(&column.name));
-                    let kept = self.zones(record, condition, &column.name);
+                    let kept = self.stored.keep(record, condition, &column.name);
                     is_damaged |= kept.is_none();
                     Ok(kept.unwrap_or_else(|| ZoneSet::all(count)))
                 }
@@ -124,36 +111,5 @@ impl<'a> Asker<'a> {
             return Ok(Answer { is_first_of_schema, ..Answer::nothing(Reason::Damaged) });
         }
         Ok(Answer { reason: Reason::Match, row_groups: Some((count, kept)), has_useful_filters, is_first_of_schema })
-    }
-
-    /// The file's row groups in which a column may satisfy a condition, unless a segment is damaged.
-    fn zones(&mut self, record: &FileRecord, condition: &Condition, column: &'a str) -> Option<ZoneSet> {
-        let (mut kept, mut row_group) = (ZoneSet::all(record.row_group_count()), 0);
-        for part in &record.parts {
-            let of_segment = self.ask_segment(part.segment, condition, column)?;
-            for zone in part.zones.clone() {
-                if !of_segment.contains(zone) {
-                    kept.remove(row_group);
-                }
-                row_group += 1;
-            }
-        }
-        Some(kept)
-    }
-
-    fn ask_segment(&mut self, position: usize, condition: &Condition, column: &'a str) -> Option<&ZoneSet> {
-        use std::collections::hash_map::Entry;
-
-        let unasked = match self.kept.entry((position, condition.number, column)) {
-            Entry::Occupied(asked) => return Some(asked.into_mut()),
-            Entry::Vacant(unasked) => unasked,
-        };
-        let record = &self.manifest.segments[position];
-        let mut warn =
-            |error: Error| self.warnings.push(warning(&error.in_file(&self.table.location.segment(record.id))));
-        let segment =
-            self.segments.entry(position).or_insert_with(|| self.table.open_segment(record).map_err(&mut warn).ok());
-        let kept = segment.as_ref()?.keep(column, condition).map_err(warn).inspect_err(|()| *segment = None).ok()?;
-        Some(unasked.insert(kept))
     }
 }

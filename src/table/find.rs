@@ -1,27 +1,23 @@
 //! Reading the rows that match a predicate.
 
-use std::fs::File;
-use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
 use arrow_schema::SchemaRef;
-use parquet::arrow::ArrowWriter;
-use parquet::basic::Compression;
-use parquet::file::properties::WriterProperties;
 
+use super::matches::BatchStream;
 use super::names::resolve;
 use super::partitions::Partition;
 use super::plan::{Plan, Purpose};
 use super::projection::Projection;
 use super::reuse::Reused;
 use super::storage::Listed;
-use super::{Pruned, Table};
-use crate::error::{InFile, ensure, fail};
+use super::{Matches, Pruned, Table};
+use crate::error::{ensure, fail};
 use crate::parquet::{Decoder, decoding};
 use crate::predicate::{Condition, Predicate, Query, ZoneSet, nameable_columns};
-use crate::{Error, Result, durable, parallel};
+use crate::{Error, Result, parallel};
 
 /// What [`Table::find`] returns of the rows that match.
 #[derive(Clone, Debug, Default)]
@@ -35,22 +31,19 @@ pub struct FindOptions {
     pub threads: usize,
 }
 
-type BatchStream = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
-
-/// The matching rows, in the order of the files and of their rows. They are read as they are asked for, and a little
-/// ahead. It ends after an error.
-pub struct Matches {
-    schema: SchemaRef,
+/// A search that is planned and has read no rows yet.
+pub struct Search {
     pruned: Pruned,
-    batches: BatchStream,
-    rows_allowed: usize,
-    table: Table,
+    /// One for each kept file.
+    files: Vec<Listed>,
+    reader: Reader,
 }
 
-struct Search {
+#[derive(Clone)]
+struct Reader {
     table: Table,
-    query: Query,
-    partitions: Vec<Partition>,
+    query: Arc<Query>,
+    partitions: Arc<[Partition]>,
     projection: Projection,
 }
 
@@ -64,6 +57,11 @@ impl Table {
     /// Finds the rows for which a predicate is true, with or without an index. A column that a file lacks is null, and
     /// one whose type differs between files gets a type that holds them all.
     pub fn find(&self, predicate: &Predicate, options: &FindOptions) -> Result<Matches> {
+        self.search(predicate, options)?.read(None, options)
+    }
+
+    /// The first half of [`find`](Self::find), for a host that needs the columns before it chooses among them.
+    pub fn search(&self, predicate: &Predicate, options: &FindOptions) -> Result<Search> {
         let query = Query::new(predicate)?;
         let prepare = |purpose| {
             let plan = self.plan(&query, purpose, options.threads)?;
@@ -82,22 +80,41 @@ impl Table {
                 "cannot evaluate {text}: a test compares one column with constants that every engine reads alike"
             );
         }
-
-        let jobs = files.into_iter().zip(pruned.kept.clone()).flat_map(|(listed, kept)| {
-            let source = Arc::new(Source { listed, decoder: Mutex::default() });
-            kept.row_groups.into_iter().map(move |row_group| (source.clone(), row_group))
-        });
-        let (schema, threads) = (projection.schema.clone(), options.threads.min(pruned.kept_row_groups()));
-        let search = Arc::new(Search { table: self.clone(), query, partitions, projection });
-        let batches = parallel::flat_map_in_order(threads, jobs, move |(source, row_group)| {
-            let batches = decoding(&source.listed.path, || search.read(&source, row_group));
-            batches.unwrap_or_else(|error| Box::new(std::iter::once(Err(error))))
-        })?;
-        Ok(Matches { schema, pruned, batches, rows_allowed: options.limit.unwrap_or(usize::MAX), table: self.clone() })
+        let reader = Reader { table: self.clone(), query: query.into(), partitions: partitions.into(), projection };
+        Ok(Search { pruned, files, reader })
     }
 }
 
 impl Search {
+    /// The columns that can be read.
+    pub fn schema(&self) -> &SchemaRef {
+        &self.reader.projection.schema
+    }
+
+    /// The row groups that will be read.
+    pub fn pruned(&self) -> &Pruned {
+        &self.pruned
+    }
+
+    /// Reads the `columns` at these positions in the schema, or all of them, with the limit and threads of `options`.
+    pub fn read(&self, columns: Option<&[usize]>, options: &FindOptions) -> Result<Matches> {
+        let (mut reader, pruned) = (self.reader.clone(), self.pruned.clone());
+        columns.map_or(Ok(()), |columns| reader.projection.narrow(columns))?;
+        let jobs = self.files.clone().into_iter().zip(pruned.kept.clone()).flat_map(|(listed, kept)| {
+            let source = Arc::new(Source { listed, decoder: Mutex::default() });
+            kept.row_groups.into_iter().map(move |row_group| (source.clone(), row_group))
+        });
+        let (schema, table, reader) = (reader.projection.schema.clone(), reader.table.clone(), Arc::new(reader));
+        let threads = options.threads.min(pruned.kept_row_groups());
+        let batches = parallel::flat_map_in_order(threads, jobs, move |(source, row_group)| {
+            let batches = decoding(&source.listed.path, || reader.read(&source, row_group));
+            batches.unwrap_or_else(|error| Box::new(std::iter::once(Err(error))))
+        })?;
+        Ok(Matches { schema, pruned, batches, rows_allowed: options.limit.unwrap_or(usize::MAX), table })
+    }
+}
+
+impl Reader {
     fn read(self: &Arc<Self>, source: &Arc<Source>, row_group: usize) -> Result<BatchStream> {
         let decoder = self.open(source)?;
         let mut leaves = self.projection.leaves(&decoder, &self.partitions, &source.listed);
@@ -115,10 +132,10 @@ impl Search {
         } else {
             Box::new(decoder.read(row_group, leaves, Some(selected))?)
         };
-        let (search, source) = (self.clone(), source.clone());
+        let (reader, source) = (self.clone(), source.clone());
         Ok(Box::new(batches.map(move |batch| {
             decoding(&source.listed.path, || {
-                search.projection.apply(&held.beside(batch?)?, &search.partitions, &source.listed)
+                reader.projection.apply(&held.beside(batch?)?, &reader.partitions, &source.listed)
             })
         })))
     }
@@ -181,59 +198,4 @@ fn no_columns(rows: usize) -> RecordBatch {
     let options = RecordBatchOptions::new().with_row_count(Some(rows));
     RecordBatch::try_new_with_options(Arc::new(arrow_schema::Schema::empty()), Vec::new(), &options)
         .expect("there is a count")
-}
-
-impl Matches {
-    /// The columns of every batch.
-    pub fn schema(&self) -> &SchemaRef {
-        &self.schema
-    }
-
-    /// The row groups that are read.
-    pub fn pruned(&self) -> &Pruned {
-        &self.pruned
-    }
-
-    /// Whether as many rows as the limit allows have been returned, so that some row groups may not have been read.
-    pub fn is_at_limit(&self) -> bool {
-        self.rows_allowed == 0
-    }
-
-    /// Writes the rows to a Parquet file, whole or not at all, and returns how many there are. The file cannot be one
-    /// of the table's own.
-    pub fn write_parquet(&mut self, path: &Path) -> Result<usize> {
-        if let Some(existing) = self.table.storage.identify(path)? {
-            let files = self.table.storage.list(&self.table.location)?;
-            if files.iter().any(|file| file.identity == existing) {
-                return Err(Error::Invalid("this is one of the files being searched: write to another".into()))
-                    .in_file(path);
-            }
-        }
-        let mut rows = 0;
-        let write = |file: &File| {
-            let unwritable = |cause| Error::Io(std::io::Error::other(cause));
-            let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
-            let mut writer = ArrowWriter::try_new(file, self.schema.clone(), Some(properties)).map_err(unwritable)?;
-            for batch in &mut *self {
-                let batch = batch?;
-                rows += batch.num_rows();
-                writer.write(&batch).map_err(unwritable)?;
-            }
-            writer.close().map(drop).map_err(unwritable)
-        };
-        durable::write_with(path, write).in_file(path).map(|()| rows)
-    }
-}
-
-impl Iterator for Matches {
-    type Item = Result<RecordBatch>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        if self.rows_allowed == 0 {
-            return None;
-        }
-        let batch = self.batches.next()?.map(|batch| batch.slice(0, batch.num_rows().min(self.rows_allowed)));
-        self.rows_allowed -= batch.as_ref().map_or(self.rows_allowed, RecordBatch::num_rows);
-        Some(batch)
-    }
 }

@@ -45,8 +45,7 @@ impl Location {
         let above_partitions =
             folder.ancestors().find(|folder| folder.file_name().and_then(partitions::split).is_none());
         let own_root = above_partitions.filter(|above| *above != folder).unwrap_or(&canonical_base);
-        let is_indexed =
-            |root: &&Path| index.is_none() && index_beside(root).is_some_and(|index| index.join(MANIFEST).exists());
+        let is_indexed = |root: &&Path| index.is_none() && has_index_beside(root);
         // The outermost, since a part may have been indexed before its table was.
         let root = own_root.ancestors().filter(is_indexed).last().unwrap_or(own_root).to_owned();
 
@@ -89,6 +88,10 @@ fn segment_name(id: u64) -> String {
 /// The id of the segment that has this file name, if it is a name that we give.
 pub(super) fn segment_id(name: &str) -> Option<u64> {
     u64::from_str_radix(name.strip_suffix(SEGMENT_SUFFIX)?, 16).ok().filter(|&id| segment_name(id) == name)
+}
+
+pub(super) fn has_index_beside(root: &Path) -> bool {
+    index_beside(root).is_some_and(|index| index.join(MANIFEST).exists())
 }
 
 fn index_beside(root: &Path) -> Option<PathBuf> {

@@ -48,6 +48,10 @@ pub(super) struct ColumnRecord {
     pub column_type: ColumnType,
     /// Whether the file has Bloom filters of its own for it.
     pub has_filters: bool,
+    /// Whether it is a timestamp that the file marks as being in UTC.
+    pub is_instant: bool,
+    /// How many structs lie around it, which tells their fields from names with dots.
+    pub depth: usize,
 }
 
 /// Positions are among the manifest's schemas and segments.
@@ -148,8 +152,9 @@ impl Manifest {
         out.list(&self.schemas, |out, schema| {
             out.number(schema.fingerprint).list(
                 &schema.columns,
-                |out, ColumnRecord { name, column_type, has_filters }| {
-                    out.bytes(name.as_bytes()).bytes(&column_type.code()).count((*has_filters).into())
+                |out, ColumnRecord { name, column_type, has_filters, is_instant, depth }| {
+                    out.bytes(name.as_bytes()).bytes(&column_type.code()).count((*has_filters).into());
+                    out.count((*is_instant).into()).count(*depth)
                 },
             )
         });
@@ -276,7 +281,13 @@ impl<'a> Reader<'a> {
 
     fn column(&mut self) -> Option<ColumnRecord> {
         let (name, column_type) = (self.text()?, ColumnType::from_code(self.bytes()?.try_into().ok()?)?);
-        Some(ColumnRecord { name, column_type, has_filters: self.count()? != 0 })
+        Some(ColumnRecord {
+            name,
+            column_type,
+            has_filters: self.count()? != 0,
+            is_instant: self.count()? != 0,
+            depth: self.count()?,
+        })
     }
 
     fn manifest(&mut self) -> Option<Manifest> {

@@ -1,5 +1,6 @@
 //! The columns that a search returns, and how each file's rows become those.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, BooleanArray, RecordBatch, RecordBatchOptions, UInt32Array, new_null_array};
@@ -11,9 +12,11 @@ use super::plan::Plan;
 use super::storage::Listed;
 use super::unify::{conform, position_in, union_of, unrepresentable};
 use crate::Result;
+use crate::error::fail;
 use crate::parquet::Decoder;
 use crate::predicate::{Nameable, find_column, is_within, nameable_columns, unknown_column};
 
+#[derive(Clone)]
 pub(super) struct Projection {
     pub schema: SchemaRef,
     /// The top-level columns that are needed, in a type that holds every file's.
@@ -47,9 +50,21 @@ impl Projection {
         Ok(Self { schema: Arc::new(Schema::new(outputs.iter().map(field).collect::<Vec<_>>())), roots, outputs })
     }
 
+    /// Keeps only the output columns at these positions.
+    pub fn narrow(&mut self, positions: &[usize]) -> Result<()> {
+        let count = self.outputs.len();
+        self.schema = Arc::new(
+            self.schema.project(positions).or_else(|_| fail!(Invalid, "the search has only {count} columns"))?,
+        );
+        self.outputs = positions.iter().map(|&position| self.outputs[position].clone()).collect();
+        Ok(())
+    }
+
     /// The leaves to read of a file.
     pub fn leaves(&self, decoder: &Decoder, partitions: &[Partition], file: &Listed) -> Vec<usize> {
-        let stored = self.roots.iter().filter(|root| from_folder(root, partitions, file).is_none());
+        let needed: BTreeSet<usize> = self.outputs.iter().map(|output| output.route[0]).collect();
+        let stored =
+            needed.iter().map(|&root| &self.roots[root]).filter(|root| from_folder(root, partitions, file).is_none());
         let positions: Vec<usize> =
             stored.filter_map(|root| position_in(decoder.fields(), root, &self.roots)).collect();
         let roots = decoder.columns.iter().filter(|column| column.route.len() == 1 && column.part.is_none());
@@ -69,8 +84,7 @@ impl Projection {
             (None, Some(position)) => conform(batch.column(position), root),
             (None, None) => Ok(new_null_array(root.data_type(), rows)),
         };
-        let roots = self.roots.iter().map(root).collect::<Result<Vec<_>>>()?;
-        let output = |output: &Nameable| match output.locate(&roots[output.route[0]]) {
+        let output = |output: &Nameable| match output.locate(&root(&self.roots[output.route[0]])?) {
             (field, Some(nulls)) if output.route.len() > 1 => nullif(field, &BooleanArray::new(!nulls.inner(), None))
                 .map_err(unrepresentable(output.field(&self.roots))),
             (column, _) => Ok(column.clone()),

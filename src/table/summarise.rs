@@ -71,6 +71,8 @@ fn schema_record(decoder: &Decoder) -> SchemaRecord {
         name: column.name.clone(),
         column_type: column.column_type,
         has_filters: column.leaf().is_some_and(|leaf| file.has_filters(&file.leaves()[leaf])),
+        is_instant: column.leaf().is_some_and(|leaf| file.leaves()[leaf].is_instant()),
+        depth: column.route.len() - 1,
     });
     SchemaRecord { fingerprint: fingerprint.digest(), columns: columns.collect() }
 }

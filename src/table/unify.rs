@@ -10,6 +10,7 @@ use arrow_schema::extension::EXTENSION_TYPE_NAME_KEY;
 use arrow_schema::{ArrowError, DataType, Field, FieldRef, TimeUnit};
 
 use crate::error::fail;
+use crate::parquet::intervals_of;
 use crate::{Error, Result};
 
 /// Every field of any schema, in the order in which they are first met, and each in a type that holds them all.
@@ -70,6 +71,7 @@ fn wider_type(a: &DataType, b: &DataType) -> Result<Option<DataType>> {
             Map(Arc::new(Field::new(a.name(), Struct(pair.into()), false)), false)
         }
         _ if a.is_nested() || b.is_nested() => return Ok(None),
+        (Interval(_), _) | (_, Interval(_)) if a != b => return Ok(None),
         // Views would keep whole pages alive.
         _ if a.is_string() && b.is_string() => Utf8,
         _ if a == b && *a != BinaryView => a.clone(),
@@ -132,6 +134,7 @@ pub(super) fn conform(array: &ArrayRef, field: &FieldRef) -> Result<ArrayRef> {
                 .and_then(|parts| MapArray::try_new(entries.clone(), maps.offsets().clone(), parts, nulls, false))
                 .map(shared)
         }
+        (FixedSizeBinary(12), Interval(_)) => Ok(intervals_of(array.as_fixed_size_binary())),
         // Every moment is in UTC, so a zone is only a label.
         (Timestamp(unit, Some(_)), _) => {
             return relabel(array, Timestamp(*unit, None))

@@ -62,17 +62,16 @@ impl ArrowSchema {
         }
     }
 
-    /// A batch with no rows, and those of the columns whose types are supported.
-    pub(in crate::ffi) unsafe fn empty_batch(&self) -> Result<RecordBatch> {
+    /// Those of a batch's columns whose types are supported.
+    pub(in crate::ffi) unsafe fn fields(&self) -> Result<Vec<Field>> {
         // SAFETY: the module's contract.
         unsafe {
             let field =
                 |column: &Self| Ok(Field::new(text(column.name, "a column's name")?, column.data_type()?, true));
-            let fields = self
-                .columns()?
+            self.columns()?
                 .map(|column| field(column?))
-                .filter(|field| !matches!(field, Err(Error::Unsupported(_))));
-            Ok(RecordBatch::new_empty(Arc::new(Schema::new(fields.collect::<Result<Vec<_>>>()?))))
+                .filter(|field| !matches!(field, Err(Error::Unsupported(_))))
+                .collect()
         }
     }
 }

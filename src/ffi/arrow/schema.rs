@@ -23,10 +23,7 @@ impl ArrowSchema {
     /// Every field is taken to be nullable.
     pub(in crate::ffi) unsafe fn data_type(&self) -> Result<DataType> {
         // SAFETY: the module's contract.
-        unsafe {
-            let is_leaf = self.n_children == 0 && self.dictionary.is_null();
-            parse_flat_format(self.format()?).filter(|_| is_leaf).map_or_else(|| self.read_type(0, &mut 0), Ok)
-        }
+        unsafe { self.read_type(0, &mut 0) }
     }
 
     unsafe fn read_type(&self, depth: usize, field_count: &mut usize) -> Result<DataType> {
@@ -49,6 +46,7 @@ impl ArrowSchema {
         };
         let list_size = format.strip_prefix("+w:").and_then(parse_size);
         let data_type = match (format, parse_flat_format(format), list_size, &fields[..]) {
+            (_, Some(Timestamp(unit, _)), _, []) if format.len() > 4 => Timestamp(unit, Some(format[4..].into())),
             (_, Some(flat), _, []) => flat,
             ("+s", ..) => Struct(fields.into()),
             ("+l", .., [item]) => List(item.clone()),

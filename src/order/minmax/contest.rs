@@ -119,9 +119,14 @@ impl Holder {
         Ok(null_rows)
     }
 
-    /// Adds a row for each group to `store`, and returns which are ambiguous.
-    pub fn copy_end(&self, end: End, store: &mut Store) -> Result<BooleanBuffer> {
-        let (held, bests) = (self.store.view(), || self.groups.iter().map(|bests| &bests[end as usize]));
+    /// Adds a row for each of these groups to `store`, and returns which are ambiguous.
+    pub fn copy_end(
+        &self,
+        end: End,
+        groups: impl Iterator<Item = usize> + Clone,
+        store: &mut Store,
+    ) -> Result<BooleanBuffer> {
+        let (held, bests) = (self.store.view(), || groups.clone().map(|group| &self.groups[group][end as usize]));
         for best in bests() {
             if best.source == Source::Nothing { store.push_null() } else { store.push(&held, best.row).map(drop) }?;
         }

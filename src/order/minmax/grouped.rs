@@ -159,6 +159,23 @@ impl GroupedMinMax {
         })
     }
 
+    /// A new aggregate whose group `i` has taken what group `groups[i]` has here. With [`merge`](Self::merge), it lets a
+    /// host combine or finish a few of many groups at a time.
+    pub fn pick(&self, groups: &[u32]) -> Result<Self> {
+        let count = self.counts.len();
+        ensure!(
+            groups.iter().all(|&group| (group as usize) < count),
+            Invalid,
+            "a group is not among the {count} there are"
+        );
+        let groups = groups.iter().map(|&group| group as usize);
+        let counts: Vec<_> = groups.clone().map(|group| self.counts[group]).collect();
+        let ends = [self.copy_groups(End::Min, groups.clone())?, self.copy_groups(End::Max, groups)?];
+        let mut picked = Self::with_result_type(self.value_type.clone(), self.data_type.clone(), self.order)?
+            .with_backend(self.backend);
+        picked.absorb(&Snapshot { ends, counts: &counts }.as_partial(), None).map(|()| picked)
+    }
+
     /// The partial state. Its bytes depend only on the type, the options and the rows that each group has taken.
     pub fn serialize(&self) -> Result<Vec<u8>> {
         self.write(&self.snapshot()?)
@@ -231,13 +248,21 @@ impl GroupedMinMax {
 
     /// A row for each group, and whether it is ambiguous.
     pub(super) fn copy_end(&self, end: End) -> Result<(Store, BooleanBuffer)> {
+        self.copy_groups(end, 0..self.counts.len())
+    }
+
+    fn copy_groups(
+        &self,
+        end: End,
+        groups: impl ExactSizeIterator<Item = usize> + Clone,
+    ) -> Result<(Store, BooleanBuffer)> {
         self.check_healthy()?;
         let mut store = Store::new(&self.value_type);
         let ambiguous = match &self.state {
             State::Ranks(ranks) => {
-                ranks.copy_end(end, &mut store).map(|()| BooleanBuffer::new_unset(self.counts.len()))
+                ranks.copy_end(end, groups.clone(), &mut store).map(|()| BooleanBuffer::new_unset(groups.len()))
             }
-            State::Values(holder) => holder.copy_end(end, &mut store),
+            State::Values(holder) => holder.copy_end(end, groups, &mut store),
         }?;
         Ok((store, ambiguous))
     }

@@ -67,8 +67,8 @@ impl Ranks {
         Ok(backend.run(TakeRows { ranks: self, node, groups: Some(groups), counts })?)
     }
 
-    pub fn copy_end(&self, end: End, store: &mut Store) -> Result<()> {
-        self.groups.iter().try_for_each(|range| {
+    pub fn copy_end(&self, end: End, groups: impl Iterator<Item = usize>, store: &mut Store) -> Result<()> {
+        groups.map(|group| &self.groups[group]).try_for_each(|range| {
             let rank = (range[0] <= range[1]).then_some(range[end as usize]);
             store.push_word(rank.map(|rank| self.number.map_or(rank as u64, |number| number.unrank(rank))))
         })

@@ -1,16 +1,13 @@
-//! Pruning a table, and finding its rows. A build without the `parquet` feature lacks these functions.
+//! Pruning a table, or a list of files. A build without the `parquet` feature lacks these functions.
 
 use std::ffi::{CString, c_char};
 use std::os::unix::ffi::OsStrExt;
 
-use arrow_array::RecordBatchIterator;
-use arrow_array::ffi_stream::FFI_ArrowArrayStream;
-use arrow_schema::ArrowError;
-
 use super::arguments::*;
-use super::{guard, sks_error, sks_predicate, sks_status, sks_table};
+use super::{ArrowSchema, guard, sks_error, sks_predicate, sks_status, sks_table};
+use crate::bits;
 use crate::error::fail;
-use crate::table::{FindOptions, Pruned, Reason};
+use crate::table::{Pruned, Reason, prune_files};
 
 /// The index could not rule the file out.
 pub const SKS_REASON_MATCH: u32 = 0;
@@ -48,6 +45,13 @@ unsafe impl Extensible for sks_pruned_info {
     const FIRST_SIZE: usize = 5 * size_of::<usize>();
 }
 
+impl From<&Pruned> for sks_pruned_info {
+    fn from(pruned: &Pruned) -> Self {
+        let (kept_files, kept_row_groups) = (pruned.kept.len(), pruned.kept_row_groups());
+        Self { struct_size: 0, kept_files, kept_row_groups, files: pruned.files, row_groups: pruned.row_groups }
+    }
+}
+
 /// What sks_pruned_file reports.
 #[derive(Default)]
 #[repr(C)]
@@ -69,27 +73,6 @@ pub struct sks_kept_file {
 // SAFETY: it has no padding, and no field with invalid values.
 unsafe impl Extensible for sks_kept_file {
     const FIRST_SIZE: usize = 4 * size_of::<usize>() + 8;
-}
-
-/// Options for sks_table_find.
-#[derive(Default)]
-#[repr(C)]
-pub struct sks_find_options {
-    /// `sizeof(sks_find_options)`.
-    pub struct_size: usize,
-    /// The names of the columns, or fields of structs, to return. Default all, and then the partition keys.
-    pub select: *const *const c_char,
-    /// How many there are. With none, and `select` not NULL, batches have only a length.
-    pub select_count: usize,
-    /// The most rows. Default all.
-    pub limit: usize,
-    /// How many threads to start. Default none.
-    pub threads: usize,
-}
-
-// SAFETY: it has no padding, and no field with invalid values.
-unsafe impl Extensible for sks_find_options {
-    const FIRST_SIZE: usize = 5 * size_of::<usize>();
 }
 
 /// Finds the row groups in which a predicate may be true. New, changed and damaged mean "read it". After a failure,
@@ -130,15 +113,8 @@ pub unsafe extern "C" fn sks_pruned_describe(
     info: *mut sks_pruned_info,
     error: *mut sks_error,
 ) -> sks_status {
-    let describe = |pruned: &Pruned| sks_pruned_info {
-        struct_size: 0,
-        kept_files: pruned.kept.len(),
-        kept_row_groups: pruned.kept_row_groups(),
-        files: pruned.files,
-        row_groups: pruned.row_groups,
-    };
     // SAFETY: the header's contract.
-    unsafe { guard(error, || write_report(info, "info", &describe(&borrow(pruned, "pruned")?.pruned))) }
+    unsafe { guard(error, || write_report(info, "info", &(&borrow(pruned, "pruned")?.pruned).into())) }
 }
 
 /// Fills in `file`, whose `struct_size` the caller has set, for one of the kept files. They are in order of path.
@@ -184,32 +160,35 @@ pub unsafe extern "C" fn sks_pruned_free(pruned: *mut sks_pruned) {
     unsafe { destroy(pruned) }
 }
 
-/// Makes `*out` a stream of the rows for which a predicate is true, in the order of the files and of their rows. The
-/// predicate cannot have an unknown part. A column that a file lacks is null, and one whose type differs between files
-/// gets a type that holds them all. `options` may be NULL. After a failure, `out->release` is NULL.
+/// For a host that lists and reads Parquet files itself: sets the bit in `keep_bits` of each of `count` paths whose
+/// file may hold a matching row, going by the indexes beside them. It opens no Parquet file, and keeps those that no
+/// index knows as they are now.
 ///
-/// Ownership: the arguments are borrowed for the call; call `out->release`, which waits for any threads. Threads: any.
+/// `types` is a struct with a field for each tested column, named as in `id`, `address.city` or `tags[]`, and of the
+/// type that the host reads it as. A test keeps a file that lacks the column, or whose type does not convert to that one
+/// exactly. Partition folders are left to the host.
+///
+/// Ownership: everything is borrowed for the call. Threads: any.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn sks_table_find(
-    table: *const sks_table,
+pub unsafe extern "C" fn sks_prune_files(
+    paths: *const *const c_char,
+    count: usize,
     predicate: *const sks_predicate,
-    options: *const sks_find_options,
-    out: *mut FFI_ArrowArrayStream,
+    types: *const ArrowSchema,
+    keep_bits: *mut u8,
     error: *mut sks_error,
 ) -> sks_status {
-    // SAFETY: the header's contract. What `out` held is not released, since it need not be initialised.
+    // SAFETY: the header's contract.
     unsafe {
         guard(error, || {
-            borrow_mut(out.cast::<std::mem::MaybeUninit<FFI_ArrowArrayStream>>(), "out")?
-                .write(FFI_ArrowArrayStream::empty());
-            let given = read_options(options)?;
-            let select = names(given.select, given.select_count, "options.select")?;
-            let (select, limit) = ((!given.select.is_null()).then_some(select), unless_zero(given.limit));
-            let options = FindOptions { select, limit, threads: given.threads };
-            let matches = borrow(table, "table")?.0.find(&borrow(predicate, "predicate")?.tree, &options)?;
-            let schema = matches.schema().clone();
-            let batches = matches.map(|batch| batch.map_err(|error| ArrowError::ExternalError(error.into())));
-            out.write(FFI_ArrowArrayStream::new(Box::new(RecordBatchIterator::new(batches, schema))));
+            let keep_bits = slice_mut(keep_bits, count.div_ceil(8), "keep_bits")?;
+            bits::set_all(keep_bits, count);
+            let paths = slice(paths, count, "paths")?
+                .iter()
+                .map(|&path| file_path(path, "a path"))
+                .collect::<crate::Result<Vec<_>>>()?;
+            let kept = prune_files(&paths, &borrow(predicate, "predicate")?.tree, &borrow(types, "types")?.fields()?)?;
+            keep_bits.copy_from_slice(kept.bitmap());
             Ok(())
         })
     }

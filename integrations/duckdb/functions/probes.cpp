@@ -1,0 +1,122 @@
+// skipstone_bloom_may_contain and skipstone_cuckoo_may_contain.
+#include <array>
+#include <optional>
+#include <unordered_map>
+
+#include "keys.hpp"
+
+namespace skipstone {
+namespace {
+
+// The filters that one thread of one query has checked. Checking reads every byte, and a filter usually serves many
+// chunks, so one is taken to be unchanged while its place, its size and its header, with the checksum, are.
+template <class Filter>
+class CheckedFilters {
+ public:
+  template <class View>
+  const Filter *find(std::string_view bytes, View view) {
+    if (seen_.size() == MOST_FILTERS) seen_.clear();
+    Seen &seen = seen_[bytes.data()];
+    std::string_view header = bytes.substr(0, HEADER_BYTES);
+    if (!seen.filter || seen.size != bytes.size() || seen.header != header) {
+      seen = {make<Filter>(view, bytes.data(), bytes.size()), bytes.size(), std::string(header)};
+    }
+    return seen.filter.get();
+  }
+
+ private:
+  static constexpr size_t MOST_FILTERS = 1 << 16, HEADER_BYTES = 64;
+
+  struct Seen {
+    Handle<Filter> filter;
+    size_t size = 0;
+    std::string header;
+  };
+
+  std::unordered_map<const char *, Seen> seen_;
+};
+
+std::optional<std::array<uint8_t, 16>> parse_uuid(std::string_view text) {
+  if (text.size() != 36 || text[8] != '-') return std::nullopt;
+  std::array<uint8_t, 16> bytes{};
+  size_t digits = 0;
+  for (char letter : text) {
+    if (letter == '-') continue;
+    size_t digit = std::string_view("0123456789abcdef").find(letter | 0x20);
+    if (digit > 15 || digits == 32) return std::nullopt;
+    bytes[digits / 2] = bytes[digits / 2] << 4 | digit;
+    digits++;
+  }
+  return digits == 32 ? std::optional(bytes) : std::nullopt;
+}
+
+template <class Filter, auto View, auto Probe>
+struct MayContain {
+  static void start_thread(duckdb_init_info info) {
+    guard(info, duckdb_scalar_function_init_set_error, [&] {
+      duckdb_scalar_function_init_set_state(info, new CheckedFilters<Filter>, destroy<CheckedFilters<Filter>>);
+    });
+  }
+
+  static void probe(const Filter *filter, const Keys &keys, idx_t first, idx_t end, uint8_t *bits, bool *answers) {
+    sks_keys run = keys.between(first, end);
+    call(Probe, filter, &run, bits);
+    for (idx_t row = first; row < end; row++) answers[row] = bit(bits, row - first);
+    // In SQL a UUID is written as text, and a filter does not know whether its bytes were UUIDs.
+    for (idx_t row = first; keys.is_text() && row < end; row++) {
+      if (answers[row] || !is_valid(keys.validity(), row)) continue;
+      auto uuid = parse_uuid(view_of(static_cast<const duckdb_string_t *>(run.values)[row]));
+      if (!uuid) continue;
+      sks_keys key{};
+      key.type = SKS_KEY_FIXED_BYTES;
+      key.count = 1;
+      key.values = uuid->data();
+      key.width = uuid->size();
+      call(Probe, filter, &key, bits);
+      answers[row] = bit(bits, 0);
+    }
+  }
+
+  static void run(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector result) {
+    guard(info, duckdb_scalar_function_set_error, [&] {
+      auto &checked = *static_cast<CheckedFilters<Filter> *>(duckdb_scalar_function_get_state(info));
+      idx_t count = duckdb_data_chunk_get_size(input);
+      const auto *filters = data_of<duckdb_string_t>(duckdb_data_chunk_get_vector(input, 0));
+      const uint64_t *has_filter = duckdb_vector_get_validity(duckdb_data_chunk_get_vector(input, 0));
+      Keys keys(duckdb_data_chunk_get_vector(input, 1), count);
+      std::vector<uint8_t> bits(count / 8 + 1);
+
+      auto is_same_filter = [&](idx_t a, idx_t b) {
+        return std::memcmp(filters + a, filters + b, sizeof *filters) == 0 && is_valid(has_filter, a) == is_valid(has_filter, b);
+      };
+      for_each_run(count, is_same_filter, [&](idx_t first, idx_t end) {
+        if (!is_valid(has_filter, first)) return;
+        probe(checked.find(view_of(filters[first]), View), keys, first, end, bits.data(), data_of<bool>(result));
+      });
+      for (const uint64_t *valid : {has_filter, keys.validity()}) {
+        uint64_t *validity = valid ? writable_validity(result) : nullptr;
+        for (idx_t word = 0; valid && 64 * word < count; word++) validity[word] &= valid[word];
+      }
+    });
+  }
+
+  static void register_as(const char *name, duckdb_connection connection) {
+    Owned<duckdb_scalar_function> function(duckdb_create_scalar_function());
+    duckdb_scalar_function_set_name(function.get(), name);
+    duckdb_scalar_function_add_parameter(function.get(), type_of(DUCKDB_TYPE_BLOB).get());
+    duckdb_scalar_function_add_parameter(function.get(), type_of(DUCKDB_TYPE_ANY).get());
+    duckdb_scalar_function_set_return_type(function.get(), type_of(DUCKDB_TYPE_BOOLEAN).get());
+    duckdb_scalar_function_set_init(function.get(), start_thread);
+    duckdb_scalar_function_set_function(function.get(), run);
+    check_registered(duckdb_register_scalar_function(connection, function.get()), name);
+  }
+};
+
+}  // namespace
+
+void register_probes(duckdb_connection connection) {
+  MayContain<sks_bloom, sks_bloom_view, sks_bloom_probe>::register_as("skipstone_bloom_may_contain", connection);
+  MayContain<sks_cuckoo, sks_cuckoo_view, sks_cuckoo_probe>::register_as("skipstone_cuckoo_may_contain", connection);
+}
+
+}  // namespace skipstone

@@ -1,0 +1,21 @@
+# What the integrations that link the static library share.
+ROOT := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))/..)
+TARGET := $(or $(CARGO_TARGET_DIR),$(ROOT)/target)
+LIBRARY := $(TARGET)/release/libskipstone.a
+# A host may load several of these at once, so each keeps its copy of the library to itself.
+LINK_LIBRARY := $(LIBRARY) -Wl,--exclude-libs,ALL -Wl,--gc-sections -lm -ldl -pthread
+WARNINGS := -Wall -Wextra -Werror
+PYTHON := $(TARGET)/python/bin/python
+PYTEST := SKIPSTONE=$(TARGET)/release/skipstone PYTHONPATH=$(ROOT)/tests/engines $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider
+
+.PHONY: all test clean cargo python
+all:
+
+$(LIBRARY): cargo ;
+
+cargo:
+	cargo build --locked --release --manifest-path $(ROOT)/Cargo.toml
+
+python:
+	test -x $(PYTHON) || python3 -m venv $(TARGET)/python
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check -r $(ROOT)/tests/engines/requirements.txt
