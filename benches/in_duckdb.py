@@ -15,18 +15,20 @@ from commands import quoted, seconds
 BUILD = Path(__file__).resolve().parents[1] / "integrations/duckdb/build"
 
 ctypes.CDLL(sys.modules["_duckdb"].__file__, mode=os.RTLD_GLOBAL | os.RTLD_NOLOAD)
-alone, ours = (duckdb.connect(config={"threads": 2, "allow_unsigned_extensions": True}) for _ in range(2))
+ours = duckdb.connect(config={"threads": 2, "allow_unsigned_extensions": True})
 for extension in ["skipstone", "skipstone_auto"]:
     ours.execute(f"LOAD {quoted(BUILD / f'{extension}.duckdb_extension')}")
+alone = ours.cursor()
+alone.execute("SET skipstone_auto_enabled = false")
 
 
-def best_times(queries: list[tuple[duckdb.DuckDBPyConnection, str]], runs: int = 9) -> list[float]:
-    """In milliseconds. The queries take turns."""
+def best_times(queries: list[tuple[duckdb.DuckDBPyConnection, str]], runs: int = 3) -> list[float]:
+    """In milliseconds. The queries take three turns, of so many runs each."""
 
-    def once(connection: duckdb.DuckDBPyConnection, sql: str) -> float:
-        return 1e3 * seconds(lambda: connection.execute(sql).fetchall())
+    def turn(connection: duckdb.DuckDBPyConnection, sql: str) -> float:
+        return 1e3 * min(seconds(lambda: connection.execute(sql).fetchall()) for _ in range(runs))
 
-    return [min(times) for times in zip(*([once(*query) for query in queries] for _ in range(runs)), strict=True)]
+    return [min(times) for times in zip(*([turn(*query) for query in queries] for _ in range(3)), strict=True)]
 
 
 def race_scans(name: str, columns: str, folder: Path, test: str, peer_files: str | None = None) -> None:
@@ -38,7 +40,10 @@ def race_scans(name: str, columns: str, folder: Path, test: str, peer_files: str
     ]
     assert len({repr(sorted(map(repr, connection.execute(sql).fetchall()))) for connection, sql in queries}) == 1, name
     peer, hooked, scanned = best_times(queries)
-    print(f"| {name} | {peer:.1f} | {hooked:.1f}, {peer / hooked:.2f}x | {scanned:.1f}, {peer / scanned:.2f}x |", flush=True)
+    print(
+        f"| {name} | {peer:.1f} | {hooked:.1f}, {peer / hooked:.2f}x | {scanned:.1f}, {peer / scanned:.2f}x |",
+        flush=True,
+    )
 
 
 def scans(plain: Path, with_filters: Path, unindexed: Path) -> None:
@@ -71,24 +76,36 @@ def aggregates() -> None:
         for groups in [1, 100, 100_000]:
             grouping = f"GROUP BY g % {groups}" if groups > 1 else ""
             sql = "SELECT count(a), count(b) FROM (SELECT {0}min(x) AS a, {0}max(x) AS b FROM t {1})"
-            peer, own = best_times([(ours, sql.format(prefix, grouping)) for prefix in ["", "skipstone_"]], 5)
+            peer, own = best_times([(ours, sql.format(prefix, grouping)) for prefix in ["", "skipstone_"]], 1)
             print(f"| {name} | {groups:,} | {peer:.0f} | {own:.0f} | {peer / own:.2f}x |", flush=True)
 
 
 def filters() -> None:
     print("\n| 8 million rows | Ours, ms | DuckDB, ms | What DuckDB does | Ratio |\n|---|--:|--:|---|--:|")
     for name, key in [("int64", "(hash(i) >> 1)::BIGINT"), ("string", "md5(i::VARCHAR)")]:
-        ours.execute(f"CREATE OR REPLACE TABLE t AS SELECT i, hash(-i) % 1000 AS g, {key} AS k FROM range(8000000) t(i)")
+        ours.execute(
+            f"CREATE OR REPLACE TABLE t AS SELECT i, hash(-i) % 1000 AS g, {key} AS k FROM range(8000000) t(i)"
+        )
         ours.execute("CREATE OR REPLACE TABLE few AS SELECT k FROM t WHERE i % 8 = 0")
         ours.execute("CREATE OR REPLACE TABLE f AS SELECT skipstone_bloom_agg(k) AS filter FROM few")
         probe = "SELECT count(*) FROM t WHERE skipstone_bloom_may_contain((FROM f), k)"
         grouped = "SELECT count(a) FROM (SELECT {} AS a FROM t GROUP BY g)"
         for job, own_sql, peer_job, peer_sql in [
-            ("build", "SELECT octet_length(skipstone_bloom_agg(k)) FROM t", "counts distinct keys", "SELECT count(DISTINCT k) FROM t"),
-            ("build 1,000", grouped.format("skipstone_bloom_agg(k)"), "counts distinct keys", grouped.format("count(DISTINCT k)")),
+            (
+                "build",
+                "SELECT octet_length(skipstone_bloom_agg(k)) FROM t",
+                "counts distinct keys",
+                "SELECT count(DISTINCT k) FROM t",
+            ),
+            (
+                "build 1,000",
+                grouped.format("skipstone_bloom_agg(k)"),
+                "counts distinct keys",
+                grouped.format("count(DISTINCT k)"),
+            ),
             ("probe", probe, "joins with the million keys", "SELECT count(*) FROM t WHERE k IN (FROM few)"),
         ]:
-            own, peer = best_times([(ours, own_sql), (ours, peer_sql)], 5)
+            own, peer = best_times([(ours, own_sql), (ours, peer_sql)], 1)
             print(f"| Bloom {job}, {name} | {own:.0f} | {peer:.0f} | {peer_job} | {peer / own:.2f}x |", flush=True)
 
 

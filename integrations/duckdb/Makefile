@@ -11,6 +11,7 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' $(ROOT)/Cargo.toml)
 
 HEADERS := build/duckdb-$(DUCKDB)
 CXXFLAGS ?= -O2
+LDFLAGS ?= -s
 FLAGS := -std=c++17 $(WARNINGS) -DNDEBUG -fPIC -fvisibility=hidden -MMD -I$(ROOT)/include \
 	$(addprefix -isystem $(HEADERS)/,src/include third_party/fmt/include)
 
@@ -18,7 +19,7 @@ objects = $(patsubst %.cpp,build/%.o,$(wildcard $1/*.cpp))
 
 # $(call link,ABI,VERSION): DuckDB reads eight fields of 32 bytes from the end of the file, and then a signature.
 define link
-$(CXX) -shared -s $(LDFLAGS) -o $@.new $(filter %.o,$^) $(LINK_LIBRARY)
+$(CXX) -shared $(LDFLAGS) -o $@.new $(filter %.o,$^) $(LINK_LIBRARY)
 for field in '' '' '' $1 v$(VERSION) v$2 $(PLATFORM) 4; do printf '%-32s' "$$field"; done | tr ' ' '\0' >> $@.new
 head -c 256 /dev/zero >> $@.new
 mv $@.new $@

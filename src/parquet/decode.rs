@@ -85,9 +85,7 @@ impl Decoder {
                     // Each column sets a batch's room aside, which adds up in a wide table.
                     .with_batch_size(Self::BATCH_ROWS.min(rows_left));
             let reader = match selected.filter(|rows| rows_left < rows.len()) {
-                Some(rows) => {
-                    reader.with_row_selection(RowSelection::from_filters(&[arrow_array::BooleanArray::new(rows, None)]))
-                }
+                Some(rows) => reader.with_row_selection(RowSelection::from_boolean_buffer(rows)),
                 None => reader,
             };
             decoding(&self.file.path, || Ok(reader.build()?))

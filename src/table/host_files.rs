@@ -4,7 +4,9 @@
 //! way, and fills in partitions. So a file's summary counts only where none of that can change a value.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::ffi::OsStr;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::Path;
 
 use arrow_schema::{DataType, Field};
 
@@ -30,11 +32,15 @@ pub fn prune_files(paths: &[&Path], predicate: &Predicate, types: &[Field]) -> R
         let Ok(table) = locate(base) else { continue };
         let Ok(Some(manifest)) = table.read_manifest() else { continue };
         let columns = judged_columns(&manifest, &query, types)?;
-        let (mut stored, base_name) = (StoredZones::new(&table, &manifest), table.location.name_of_base());
+        let (mut stored, mut name) =
+            (StoredZones::new(&table, &manifest), table.location.name_of_base().join("").into_os_string().into_vec());
+        let base_len = name.len();
         for position in positions {
-            let rest = paths[position].strip_prefix(base).expect("the file lies in its base");
-            let name = base_name.components().chain(rest.components()).collect::<PathBuf>();
-            let Some(record) = manifest.files.get(name.as_os_str()) else { continue };
+            // Paths are handled as bytes, since taking a thousand apart would cost as much as asking the index.
+            let rest = &paths[position].as_os_str().as_bytes()[base.as_os_str().len()..];
+            name.truncate(if rest.is_empty() { base_len.saturating_sub(1) } else { base_len });
+            name.extend(rest.strip_prefix(b"/").unwrap_or(rest));
+            let Some(record) = manifest.files.get(OsStr::from_bytes(&name)) else { continue };
             let zones = query.select(record.row_group_count(), |condition| {
                 let judged =
                     columns[record.schema][condition.number].and_then(|column| stored.keep(record, condition, column));
@@ -58,7 +64,15 @@ fn by_table<'a>(paths: &[&'a Path]) -> HashMap<&'a Path, Vec<usize>> {
     let has_index = |base: &Path| locate(base).is_ok_and(|table| table.location.manifest().exists());
     let Some(mut common) = paths.first().and_then(|path| path.parent()) else { return HashMap::new() };
     for path in paths {
-        common = common.ancestors().find(|folder| path.starts_with(folder)).unwrap_or(Path::new(""));
+        common = common
+            .ancestors()
+            .find(|folder| {
+                path.as_os_str()
+                    .as_bytes()
+                    .strip_prefix(folder.as_os_str().as_bytes())
+                    .is_some_and(|rest| rest.starts_with(b"/"))
+            })
+            .unwrap_or(Path::new(""));
     }
     if has_index(common) {
         return HashMap::from([(common, (0..paths.len()).collect())]);

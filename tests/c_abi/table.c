@@ -105,6 +105,37 @@ static void an_unknown_part_is_pruned_around_but_cannot_be_evaluated(void) {
   CHECK(stream.release == NULL);
 }
 
+static void searching(void) {
+  sks_search *search;
+  struct ArrowSchema schema;
+  struct ArrowArrayStream stream;
+  sks_pruned_info info = {.struct_size = sizeof info};
+  OK(sks_table_search(table, wanted, NULL, &search, &error));
+  OK(sks_search_describe(search, &schema, &info, &error));
+  CHECK(schema.n_children == 2 && info.kept_row_groups == 2);
+  schema.release(&schema);
+  FAILS(sks_search_read(search, (size_t[]){2}, 1, &stream, &error), SKS_ERR_INVALID, "only 2 columns");
+  OK(sks_search_read(search, (size_t[]){1}, 1, &stream, &error));
+  sks_search_free(search);
+  CHECK(stream.get_schema(&stream, &schema) == 0 && schema.n_children == 1 && !strcmp(schema.children[0]->name, "name"));
+  schema.release(&schema);
+  stream.release(&stream);
+}
+
+static void release_schema(struct ArrowSchema *schema) { schema->release = NULL; }
+
+/* The bits of the files that a host keeps which reads `id` in this format. */
+static int kept_files(const char *format) {
+  const char *paths[] = {"logs/0.parquet", "logs/1.parquet", "logs/2.parquet", "logs/absent.parquet"};
+  struct ArrowSchema id = {.format = format, .name = "id", .release = release_schema}, *fields[] = {&id};
+  struct ArrowSchema types = {.format = "+s", .n_children = 1, .children = fields, .release = release_schema};
+  uint8_t bits = 0;
+  FAILS(sks_prune_files(paths, 4, NULL, &types, &bits, &error), SKS_ERR_INVALID, "predicate is NULL");
+  CHECK(bits == 0xf);
+  OK(sks_prune_files(paths, 4, wanted, &types, &bits, &error));
+  return bits;
+}
+
 static void advising(void) {
   sks_advice *advice;
   sks_advice_info info = {.struct_size = sizeof info};
@@ -149,6 +180,8 @@ int main(int argc, char **argv) {
   indexing();
   check_prune(2, 1, SKS_REASON_MATCH);
   check_find();
+  searching();
+  CHECK(kept_files("i") == 0xd && kept_files("f") == 0xf);
   damage_and_repair();
   an_unknown_part_is_pruned_around_but_cannot_be_evaluated();
   advising();

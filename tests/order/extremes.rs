@@ -208,3 +208,25 @@ fn every_small_multiset_of_structs_of_lists_has_one_state() {
         lists.iter().flat_map(|list| seconds.iter().map(|second| Value::Struct(vec![list.clone(), second.clone()])));
     check_every_multiset(&Type::Struct(vec![Type::list(number.clone()), number]), &pairs.collect::<Vec<_>>(), 3);
 }
+
+#[test]
+fn picked_groups_keep_their_extremes_and_whether_those_are_decided() {
+    use arrow_array::ListArray;
+    use arrow_array::types::Int64Type;
+    use skipstone::order::{Column, GroupedMinMax, NestedNulls, Order};
+
+    let lists =
+        |rows: &[Option<i64>]| ListArray::from_iter_primitive::<Int64Type, _, _>(rows.iter().map(|&item| Some([item])));
+    let order = Order { nested_nulls: NestedNulls::Indeterminate, ..Order::default() };
+    let mut grouped = GroupedMinMax::new(arrow_array::Array::data_type(&lists(&[])), order).unwrap();
+    for (rows, group) in [([Some(5), Some(3)], 2), ([None, Some(1)], 1), ([Some(9), Some(4)], 2)] {
+        grouped.update(&Column::from_arrow(&lists(&rows)).unwrap(), &[group; 2]).unwrap();
+    }
+    let least = grouped.pick(&[2, 1, 0, 2]).unwrap().min().unwrap();
+    let expected = ListArray::from_iter_primitive::<Int64Type, _, _>([Some([Some(3)]), None, None, Some([Some(3)])]);
+    assert_eq!(
+        (&*least.values, Vec::from_iter(&least.indeterminate)),
+        (&expected as &dyn arrow_array::Array, vec![false, true, false, false])
+    );
+    assert!(grouped.pick(&[3]).is_err());
+}

@@ -235,3 +235,17 @@ fn rows_stay_whole_whether_few_or_many_match() {
         assert_eq!(found, Vec::from_iter(numbers.clone().map(|id| (id, spelt(id))).filter(|(_, word)| *word < limit)));
     }
 }
+
+#[test]
+fn an_interval_keeps_its_months() {
+    use arrow_array::types::{IntervalMonthDayNano, IntervalMonthDayNanoType};
+
+    let folder = tempfile::tempdir().unwrap();
+    let months = Arc::new(arrow_array::IntervalYearMonthArray::from(vec![Some(14), None]));
+    crate::files::write(&folder.path().join("0.parquet"), vec![("span", months)], crate::files::in_groups_of(9));
+    let mut found =
+        Table::locate(&folder, None).unwrap().find(&Predicate::And(vec![]), &FindOptions::default()).unwrap();
+    let batch = found.next().unwrap().unwrap();
+    let spans = arrow_array::cast::as_primitive_array::<IntervalMonthDayNanoType>(&batch["span"]);
+    assert_eq!(Vec::from_iter(spans), [Some(IntervalMonthDayNano::new(14, 0, 0)), None]);
+}

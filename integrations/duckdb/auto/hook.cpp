@@ -1,4 +1,5 @@
-// Takes the files that an index rules out off the list of each Parquet scan. The filters stay, so the rows are the same.
+// Takes the files that an index rules out off the list of each Parquet scan. The filters stay, so the rows are the
+// same.
 #include <atomic>
 
 #include "translate.hpp"
@@ -32,8 +33,9 @@ bool is_enabled(ClientContext &context) {
 // Whether the scan gives the files' own columns and values. Table formats, and options such as `schema`, map them.
 bool is_plain_parquet_scan(const LogicalGet &scan) {
   static const identifier_set_t HARMLESS = {
-      "allow_empty", "binary_as_string", "can_have_nan", "explicit_cardinality", "file_row_number", "filename",
-      "hive_partitioning", "hive_types", "hive_types_autocast", "prefetch_strategy", "union_by_name",
+      "allow_empty",         "binary_as_string",  "can_have_nan",      "explicit_cardinality",
+      "file_row_number",     "filename",          "hive_partitioning", "hive_types",
+      "hive_types_autocast", "prefetch_strategy", "union_by_name",
   };
   const auto *files = dynamic_cast<const MultiFileBindData *>(scan.bind_data.get());
   if (!files || (scan.function.GetName() != "read_parquet" && scan.function.GetName() != "parquet_scan")) return false;
@@ -77,7 +79,8 @@ vector<OpenFileInfo> kept_files(vector<OpenFileInfo> files, const Predicate &pre
 void explain(ExtraOperatorInfo &info, const Translator &translator, idx_t listed, idx_t kept) {
   vector<string> columns;
   for (auto &[name, format] : translator.formats()) columns.push_back(name);
-  info.file_filters += (info.file_filters.empty() ? "skipstone(" : ", skipstone(") + StringUtil::Join(columns, ", ") + ")";
+  info.file_filters +=
+      (info.file_filters.empty() ? "skipstone(" : ", skipstone(") + StringUtil::Join(columns, ", ") + ")";
   if (!info.total_files.IsValid()) {
     info.total_files = listed;
     // No filter was used up.

@@ -114,7 +114,8 @@ Predicate Translator::translate_operator(const BoundOperatorExpression &filter) 
 Predicate Translator::translate_function(const BoundFunctionExpression &filter) {
   auto &children = filter.GetChildren();
   if (BoundComparisonExpression::IsComparison(filter)) {
-    return compare(BoundComparisonExpression::Left(filter), filter.GetExpressionType(), BoundComparisonExpression::Right(filter));
+    return compare(BoundComparisonExpression::Left(filter), filter.GetExpressionType(),
+                   BoundComparisonExpression::Right(filter));
   }
   if (filter.GetExpressionType() == ExpressionType::COMPARE_BETWEEN) {
     using Between = BoundBetweenExpression;
@@ -133,10 +134,12 @@ Predicate Translator::translate_function(const BoundFunctionExpression &filter) 
     const string &prefix = StringValue::Get(*constant_of(right));
     return make<sks_predicate>(sks_predicate_starts_with, column->c_str(), prefix.data(), prefix.size());
   }
-  if (!is_named(filter, {"list_contains", "list_has", "array_contains", "array_has", "contains"}) || type.id() != LogicalTypeId::LIST) {
+  if (!is_named(filter, {"list_contains", "list_has", "array_contains", "array_has", "contains"}) ||
+      type.id() != LogicalTypeId::LIST) {
     return nullptr;
   }
-  if (const Value *list = constant_of(left)) return list->IsNull() ? nullptr : is_in(right, ListValue::GetChildren(*list));
+  if (const Value *list = constant_of(left))
+    return list->IsNull() ? nullptr : is_in(right, ListValue::GetChildren(*list));
   auto column = find_column(left);
   auto item = constants_of(ListType::GetChildType(type), right);
   if (!column || !item || !note_type(column->name + "[]", ListType::GetChildType(type))) return nullptr;

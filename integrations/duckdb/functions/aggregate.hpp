@@ -42,17 +42,20 @@ class AggregateSet {
 
   static void update(duckdb_function_info info, duckdb_data_chunk input, duckdb_aggregate_state *states) {
     idx_t count = duckdb_data_chunk_get_size(input);
-    duckdb_vector option = duckdb_data_chunk_get_column_count(input) > 1 ? duckdb_data_chunk_get_vector(input, 1) : nullptr;
+    duckdb_vector option =
+        duckdb_data_chunk_get_column_count(input) > 1 ? duckdb_data_chunk_get_vector(input, 1) : nullptr;
     guard(info, duckdb_aggregate_function_set_error, [&] {
       if (count > 0) Aggregate::update(duckdb_data_chunk_get_vector(input, 0), option, typed(states), count);
     });
   }
 
-  static void combine(duckdb_function_info info, duckdb_aggregate_state *from, duckdb_aggregate_state *into, idx_t count) {
+  static void combine(duckdb_function_info info, duckdb_aggregate_state *from, duckdb_aggregate_state *into,
+                      idx_t count) {
     guard(info, duckdb_aggregate_function_set_error, [&] { Aggregate::combine(typed(from), typed(into), count); });
   }
 
-  static void finish(duckdb_function_info info, duckdb_aggregate_state *states, duckdb_vector result, idx_t count, idx_t first) {
+  static void finish(duckdb_function_info info, duckdb_aggregate_state *states, duckdb_vector result, idx_t count,
+                     idx_t first) {
     guard(info, duckdb_aggregate_function_set_error, [&] {
       if (count > 0) Aggregate::finish(typed(states), count, result, first);
     });

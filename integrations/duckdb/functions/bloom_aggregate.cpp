@@ -1,46 +1,84 @@
 // skipstone_bloom_agg.
+#include <algorithm>
+
 #include "aggregate.hpp"
 #include "keys.hpp"
 
 namespace skipstone {
 namespace {
 
+// An insert costs as much as some tens of keys, so the hashes of scattered rows wait until there are this many.
+constexpr size_t PENDING_HASHES = 256;
+
+void insert_hashes(sks_adaptive *builder, const std::vector<uint64_t> &hashes) {
+  sks_keys keys{};
+  keys.type = SKS_KEY_HASH;
+  keys.count = hashes.size();
+  keys.values = hashes.data();
+  call(sks_adaptive_insert, builder, &keys);
+}
+
 struct BloomAggregate {
   struct State {
     Handle<sks_adaptive> builder;
     double false_rate = 0;
+    std::vector<uint64_t> pending;
 
-    sks_adaptive *started(double rate) {
-      auto options = sized<sks_adaptive_options>();
-      options.false_rate = rate;
+    // Returns whether it was not started yet.
+    bool start(double rate) {
       if (builder && rate != false_rate) throw std::runtime_error("the false rate has to be the same in every row");
-      if (!builder) *this = {make<sks_adaptive>(sks_adaptive_new, &options), rate};
-      return builder.get();
+      if (builder) return false;
+      auto options = sized<sks_adaptive_options>();
+      options.false_rate = false_rate = rate;
+      builder = make<sks_adaptive>(sks_adaptive_new, &options);
+      return true;
+    }
+
+    void take(const State &other) {
+      start(other.false_rate);
+      call(sks_adaptive_merge, builder.get(), other.builder.get());
+      insert_hashes(builder.get(), other.pending);
     }
   };
 
   static void update(duckdb_vector values, duckdb_vector option, State **states, idx_t count) {
-    double rate = option ? constant_option<double>(option, count, "the false rate", [](double rate) { return rate; }) : 0;
+    double rate =
+        option ? constant_option<double>(option, count, "the false rate", [](double rate) { return rate; }) : 0;
     if (option && rate == 0) throw std::runtime_error("the false rate has to be above 0");
     Keys keys(values, count);
-    auto is_same_group = [&](idx_t a, idx_t b) { return states[a] == states[b]; };
-    for_each_run(count, is_same_group, [&](idx_t first, idx_t end) {
-      sks_keys run = keys.between(first, end);
-      call(sks_adaptive_insert, states[first]->started(rate), &run);
-    });
+    sks_keys all = keys.between(0, count), none = keys.between(0, 0);
+    if (std::equal(states + 1, states + count, states)) {
+      states[0]->start(rate);
+      return call(sks_adaptive_insert, states[0]->builder.get(), &all);
+    }
+    std::vector<uint64_t> hashes(count);
+    call(sks_hash_keys, &all, SKS_BLOOM_CACHE_LINE, hashes.data());
+    for (idx_t row = 0; row < count; row++) {
+      State &state = *states[row];
+      // Hashes do not say what class of key they are of, and the filter has to know.
+      if (state.start(rate)) call(sks_adaptive_insert, state.builder.get(), &none);
+      if (is_valid(keys.validity(), row)) state.pending.push_back(hashes[row]);
+      if (state.pending.size() < PENDING_HASHES) continue;
+      insert_hashes(state.builder.get(), state.pending);
+      state.pending.clear();
+    }
   }
 
   static void combine(State **from, State **into, idx_t count) {
     for (idx_t row = 0; row < count; row++) {
-      if (from[row]->builder) call(sks_adaptive_merge, into[row]->started(from[row]->false_rate), from[row]->builder.get());
+      if (from[row]->builder) into[row]->take(*from[row]);
     }
   }
 
   static void finish(State **states, idx_t count, duckdb_vector result, idx_t first) {
-    State empty;
     std::vector<char> bytes;
     for (idx_t row = 0; row < count; row++) {
-      auto filter = make<sks_bloom>(sks_adaptive_finish, states[row]->builder ? states[row]->builder.get() : empty.started(0));
+      // A window's threads may finish one state together, so it stays as it is.
+      const State &state = *states[row];
+      State copy;
+      if (!state.builder) copy.start(0);
+      if (!state.pending.empty()) copy.take(state);
+      auto filter = make<sks_bloom>(sks_adaptive_finish, (copy.builder ? copy : state).builder.get());
       bytes.resize(sks_bloom_serialized_size(filter.get()));
       call(sks_bloom_serialize, filter.get(), bytes.data(), bytes.size());
       duckdb_unsafe_vector_assign_string_element_len(result, first + row, bytes.data(), bytes.size());

@@ -51,16 +51,19 @@ void read_strings(const char *bytes, OffsetOf offset_of, idx_t count, duckdb_vec
   duckdb_string_t *strings = data_of<duckdb_string_t>(vector), whole = strings[0];
   const char *copy = view_of(whole).data();
   for (idx_t row = 0; row < count; row++) {
-    duckdb_string_t string{};
-    const char *from = copy + (offset_of(row) - start);
-    uint32_t length = string.value.inlined.length = offset_of(row + 1) - offset_of(row);
-    if (length > INLINE_BYTES) {
-      std::memcpy(string.value.pointer.prefix, from, sizeof string.value.pointer.prefix);
-      string.value.pointer.ptr = const_cast<char *>(from);
+    size_t offset = offset_of(row) - start;
+    uint32_t length = offset_of(row + 1) - offset_of(row);
+    // Reading a whole word and clearing its end is several times faster than a copy of variable length.
+    unsigned __int128 head = 0;
+    if (size - offset >= sizeof head) {
+      std::memcpy(&head, copy + offset, sizeof head);
     } else {
-      std::memcpy(string.value.inlined.inlined, from, length);
+      std::memcpy(&head, copy + offset, size - offset);
     }
-    strings[row] = string;
+    head &= ~(~decltype(head){0} << 8 * std::min(length, INLINE_BYTES));
+    uint64_t words[] = {length | uint64_t(head) << 32,
+                        length > INLINE_BYTES ? reinterpret_cast<uintptr_t>(copy + offset) : uint64_t(head >> 32)};
+    std::memcpy(strings + row, words, sizeof words);
   }
 }
 
@@ -118,9 +121,10 @@ std::pair<Type, Flat> decimal_reader(int precision, int scale, size_t width) {
 
 std::pair<Type, Flat> flat_reader(const ArrowSchema &field) {
   static const std::map<std::string_view, duckdb_type> SAME_BYTES = {
-      {"c", DUCKDB_TYPE_TINYINT},  {"s", DUCKDB_TYPE_SMALLINT},  {"i", DUCKDB_TYPE_INTEGER},  {"l", DUCKDB_TYPE_BIGINT},
-      {"C", DUCKDB_TYPE_UTINYINT}, {"S", DUCKDB_TYPE_USMALLINT}, {"I", DUCKDB_TYPE_UINTEGER}, {"L", DUCKDB_TYPE_UBIGINT},
-      {"f", DUCKDB_TYPE_FLOAT},    {"g", DUCKDB_TYPE_DOUBLE},    {"tdD", DUCKDB_TYPE_DATE},   {"ttu", DUCKDB_TYPE_TIME},
+      {"c", DUCKDB_TYPE_TINYINT},   {"s", DUCKDB_TYPE_SMALLINT},     {"i", DUCKDB_TYPE_INTEGER},
+      {"l", DUCKDB_TYPE_BIGINT},    {"C", DUCKDB_TYPE_UTINYINT},     {"S", DUCKDB_TYPE_USMALLINT},
+      {"I", DUCKDB_TYPE_UINTEGER},  {"L", DUCKDB_TYPE_UBIGINT},      {"f", DUCKDB_TYPE_FLOAT},
+      {"g", DUCKDB_TYPE_DOUBLE},    {"tdD", DUCKDB_TYPE_DATE},       {"ttu", DUCKDB_TYPE_TIME},
       {"ttn", DUCKDB_TYPE_TIME_NS}, {"tsu:", DUCKDB_TYPE_TIMESTAMP}, {"tsn:", DUCKDB_TYPE_TIMESTAMP_NS},
   };
   std::string_view format = field.format, start = format.substr(0, 4);
@@ -132,8 +136,11 @@ std::pair<Type, Flat> flat_reader(const ArrowSchema &field) {
   Type moment = type_of(format.size() > 4 ? DUCKDB_TYPE_TIMESTAMP_TZ : DUCKDB_TYPE_TIMESTAMP);
   if (start == "tsm:") return {std::move(moment), converted<int64_t>(8, millis_to_micros)};
   if (start == "tsu:") return {std::move(moment), copied(8)};
-  if (start == "tsn:") return {std::move(moment), converted<int64_t>(8, [](auto at) { return load<int64_t>(at) / 1000; })};
-  if (format == "ttm") return {type_of(DUCKDB_TYPE_TIME), converted<int64_t>(4, [](auto at) { return load<int32_t>(at) * int64_t{1000}; })};
+  if (start == "tsn:")
+    return {std::move(moment), converted<int64_t>(8, [](auto at) { return load<int64_t>(at) / 1000; })};
+  if (format == "ttm")
+    return {type_of(DUCKDB_TYPE_TIME),
+            converted<int64_t>(4, [](auto at) { return load<int32_t>(at) * int64_t{1000}; })};
   if (format == "tin") return {type_of(DUCKDB_TYPE_INTERVAL), converted<duckdb_interval>(16, to_interval)};
   if (format == "b") return {type_of(DUCKDB_TYPE_BOOLEAN), read_booleans};
   if (format == "e") return {type_of(DUCKDB_TYPE_FLOAT), converted<float>(2, half_to_float)};
@@ -145,11 +152,13 @@ std::pair<Type, Flat> flat_reader(const ArrowSchema &field) {
   int size, scale, bits = 128;
   if (std::sscanf(field.format, "w:%d", &size) == 1) return {type_of(DUCKDB_TYPE_BLOB), fixed_strings(size)};
   if (std::sscanf(field.format, "d:%d,%d,%d", &size, &scale, &bits) >= 2) return decimal_reader(size, scale, bits / 8);
-  throw std::runtime_error("DuckDB has no type for column \"" + std::string(field.name) + "\", of Arrow format " + field.format);
+  throw std::runtime_error("DuckDB has no type for column \"" + std::string(field.name) + "\", of Arrow format " +
+                           field.format);
 }
 
 // Returns the vector's validity.
-const uint64_t *read_validity(const ArrowArray &array, size_t first, idx_t count, duckdb_vector vector, const uint64_t *outer) {
+const uint64_t *read_validity(const ArrowArray &array, size_t first, idx_t count, duckdb_vector vector,
+                              const uint64_t *outer) {
   bool is_all_null = array.n_buffers == 0, has_nulls = !is_all_null && array.null_count != 0 && array.buffers[0];
   if (!is_all_null && !has_nulls && !outer) return nullptr;
   uint64_t *validity = writable_validity(vector);
@@ -191,7 +200,8 @@ bool ColumnReader::operator==(const ColumnReader &other) const {
   return std::tie(name_, format_, children_) == std::tie(other.name_, other.format_, other.children_);
 }
 
-void ColumnReader::read(const ArrowArray &array, size_t first, idx_t count, duckdb_vector vector, const uint64_t *outer) const {
+void ColumnReader::read(const ArrowArray &array, size_t first, idx_t count, duckdb_vector vector,
+                        const uint64_t *outer) const {
   if (count == 0) return;
   first += array.offset;
   const uint64_t *validity = read_validity(array, first, count, vector, outer);
@@ -199,7 +209,8 @@ void ColumnReader::read(const ArrowArray &array, size_t first, idx_t count, duck
   if (format_ != "+s") return read_list(array, first, count, vector);
   // DuckDB reads a field without a look at its struct, so the fields of a null struct have to be null too.
   for (size_t field = 0; field < children_.size(); field++) {
-    children_[field].read(*array.children[field], first, count, duckdb_struct_vector_get_child(vector, field), validity);
+    children_[field].read(*array.children[field], first, count, duckdb_struct_vector_get_child(vector, field),
+                          validity);
   }
 }
 

@@ -18,7 +18,8 @@ class ColumnReader {
   bool operator==(const ColumnReader &other) const;
 
   // Fills a new vector with `count` rows from row `first` on. `outer` is the validity of the struct around it, or NULL.
-  void read(const ArrowArray &array, size_t first, idx_t count, duckdb_vector vector, const uint64_t *outer = nullptr) const;
+  void read(const ArrowArray &array, size_t first, idx_t count, duckdb_vector vector,
+            const uint64_t *outer = nullptr) const;
 
   // `first` includes the array's own offset.
   using Flat = std::function<void(const ArrowArray &array, size_t first, idx_t count, duckdb_vector vector)>;

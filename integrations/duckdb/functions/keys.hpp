@@ -21,13 +21,4 @@ class Keys {
   std::vector<uint8_t> uuids_;
 };
 
-// Calls `each` with the start and end of every run of rows that are alike.
-template <class AreAlike, class Each>
-void for_each_run(idx_t count, AreAlike are_alike, Each each) {
-  for (idx_t first = 0, end = 1; first < count; first = end++) {
-    while (end < count && are_alike(first, end)) end++;
-    each(first, end);
-  }
-}
-
 }  // namespace skipstone

@@ -1,9 +1,10 @@
 // skipstone_min and skipstone_max.
 //
-// The library takes a whole chunk for many groups at once, while DuckDB has a state for each group. So a state is only a
-// group's number in a pool, and the states that meet in one call are first brought into one pool.
+// The library takes a whole chunk for many groups at once, while DuckDB has a state for each group. So a state is only
+// a group's number in a pool, and the states that meet in one call are first brought into one pool.
 #include <strings.h>
 
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 #include <unordered_map>
@@ -66,6 +67,7 @@ class ByPool {
 // Brings the members into the largest of their pools, or into a new one, and returns their groups there.
 template <class NewPool>
 Groups gather(Member *const *members, size_t count, NewPool new_pool) {
+  if (members[0]->pool && std::equal(members + 1, members + count, members)) return Groups(count, members[0]->group);
   const std::shared_ptr<Pool> *largest = &members[0]->pool;
   for (size_t row = 1; row < count; row++) {
     const auto &pool = members[row]->pool;
@@ -102,7 +104,8 @@ struct Extreme {
 
   static void update(duckdb_vector values, duckdb_vector option, Member **members, idx_t count) {
     auto order = sized<sks_order>();
-    if (option) order.nested_nulls = constant_option<duckdb_string_t>(option, count, "the null mode", read_nested_nulls);
+    if (option)
+      order.nested_nulls = constant_option<duckdb_string_t>(option, count, "the null mode", read_nested_nulls);
     LentArray array(values, 0, count);
     sks_keys rows = array.keys();
     Groups groups = gather(members, count, [&] {
@@ -113,7 +116,8 @@ struct Extreme {
       return pool;
     });
     Pool &pool = *members[0]->pool;
-    if (pool.nested_nulls != order.nested_nulls) throw std::runtime_error("the null mode has to be the same in every row");
+    if (pool.nested_nulls != order.nested_nulls)
+      throw std::runtime_error("the null mode has to be the same in every row");
     std::lock_guard lock(pool.mutex);
     call(sks_grouped_minmax_update, pool.extremes.get(), &rows, groups.data());
   }
@@ -152,9 +156,12 @@ struct Extreme {
       auto &[groups, rows] = found;
       Released<ArrowArray> extremes;
       call(Finish, pool->pick(groups).get(), &extremes, nullptr);
-      for (size_t number = 0; number < rows.size(); number++) values[rows[number]] = pool->reader->read(extremes, number);
+      for (size_t number = 0; number < rows.size(); number++)
+        values[rows[number]] = pool->reader->read(extremes, number);
     }
-    write_values(values, result, first);
+    Type own_type = type_of(result);
+    write_values(values, pools.begin() == pools.end() ? own_type.get() : pools.begin()->first->reader->type(), result,
+                 first);
   }
 
   // The C API cannot make a result's type follow its argument's. So the commonest types each have an overload, and the

@@ -87,12 +87,14 @@ struct MayContain {
       std::vector<uint8_t> bits(count / 8 + 1);
 
       auto is_same_filter = [&](idx_t a, idx_t b) {
-        return std::memcmp(filters + a, filters + b, sizeof *filters) == 0 && is_valid(has_filter, a) == is_valid(has_filter, b);
+        return std::memcmp(filters + a, filters + b, sizeof *filters) == 0 &&
+               is_valid(has_filter, a) == is_valid(has_filter, b);
       };
-      for_each_run(count, is_same_filter, [&](idx_t first, idx_t end) {
-        if (!is_valid(has_filter, first)) return;
+      for (idx_t first = 0, end = 1; first < count; first = end++) {
+        while (end < count && is_same_filter(first, end)) end++;
+        if (!is_valid(has_filter, first)) continue;
         probe(checked.find(view_of(filters[first]), View), keys, first, end, bits.data(), data_of<bool>(result));
-      });
+      }
       for (const uint64_t *valid : {has_filter, keys.validity()}) {
         uint64_t *validity = valid ? writable_validity(result) : nullptr;
         for (idx_t word = 0; valid && 64 * word < count; word++) validity[word] &= valid[word];

@@ -95,7 +95,8 @@ Value key_columns(const sks_table *table) {
 Job bind_index(duckdb_bind_info info, const Arguments &arguments) {
   add_columns(info, list_of(type_of(DUCKDB_TYPE_VARCHAR)), {"columns"});
   add_columns(info, type_of(DUCKDB_TYPE_BIGINT), {"indexed", "unchanged", "compacted", "unsettled", "bytes"});
-  return [table = std::shared_ptr(arguments.table()), columns = arguments.texts("columns"), choosing = Choosing(arguments)] {
+  return [table = std::shared_ptr(arguments.table()), columns = arguments.texts("columns"),
+          choosing = Choosing(arguments)] {
     sks_advise_options advice = choosing.options();
     std::vector<const char *> names;
     names.reserve(1);
@@ -138,7 +139,8 @@ Job bind_advise(duckdb_bind_info info, const Arguments &arguments) {
       auto column = sized<sks_column_advice>();
       call(sks_advice_column, advice.get(), rank, &column);
       bool is_estimated = options.method == SKS_METHOD_SKIPPING;
-      rows.push_back(row_of(make_text(column.column), make_text(column.type_name), Value(duckdb_create_bool(column.selected)),
+      rows.push_back(row_of(make_text(column.column), make_text(column.type_name),
+                            Value(duckdb_create_bool(column.selected)),
                             is_estimated ? make_text(KINDS[column.kind]) : make_null(),
                             is_estimated ? make_count(column.bytes) : make_null(),
                             make_share(column.skipping, is_estimated), make_share(column.gain, is_estimated),
@@ -164,7 +166,8 @@ Job bind_files(duckdb_bind_info info, const Arguments &arguments) {
       auto file = sized<sks_kept_file>();
       call(sks_pruned_file, pruned.get(), number, &file);
       std::vector<Value> row_groups;
-      std::transform(file.row_groups, file.row_groups + file.row_group_count, std::back_inserter(row_groups), make_count);
+      std::transform(file.row_groups, file.row_groups + file.row_group_count, std::back_inserter(row_groups),
+                     make_count);
       rows.push_back(row_of(make_text(file.path), make_list(type_of(DUCKDB_TYPE_BIGINT).get(), row_groups),
                             make_text(REASONS[file.reason])));
     }
@@ -192,7 +195,8 @@ void return_rows(duckdb_function_info info, duckdb_data_chunk output) {
     for (idx_t column = 0; count > 0 && column < duckdb_data_chunk_get_column_count(output); column++) {
       std::vector<Value> values;
       for (size_t row = returned; row < returned + count; row++) values.push_back(std::move(rows[row][column]));
-      write_values(values, duckdb_data_chunk_get_vector(output, column), 0);
+      duckdb_vector vector = duckdb_data_chunk_get_vector(output, column);
+      write_values(values, type_of(vector).get(), vector, 0);
     }
     returned += count;
     duckdb_data_chunk_set_size(output, count);
@@ -202,7 +206,8 @@ void return_rows(duckdb_function_info info, duckdb_data_chunk output) {
 }  // namespace
 
 void register_table_functions(duckdb_connection connection) {
-  auto add = [&](const char *name, int more_texts, duckdb_table_function_bind_t bind, void (*declare)(duckdb_table_function)) {
+  auto add = [&](const char *name, int more_texts, duckdb_table_function_bind_t bind,
+                 void (*declare)(duckdb_table_function)) {
     auto function = new_table_function(name, more_texts);
     declare(function.get());
     duckdb_table_function_set_bind(function.get(), bind);

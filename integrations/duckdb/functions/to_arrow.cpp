@@ -52,7 +52,8 @@ LentArray::LentArray(duckdb_vector vector, idx_t first, idx_t end) {
   } else {
     lend_strings(vector, first, end);
   }
-  schema_ = {format_.c_str(), "", nullptr, 0, int64_t(children_.size()), child_schemas_.data(), nullptr, mark_released, nullptr};
+  schema_ = {format_.c_str(),       "",      nullptr,       0,      int64_t(children_.size()),
+             child_schemas_.data(), nullptr, mark_released, nullptr};
   array_.n_buffers = buffers_.size();
   array_.buffers = buffers_.data();
   array_.n_children = children_.size();
@@ -103,7 +104,8 @@ void LentArray::lend_list(duckdb_vector vector, idx_t first, idx_t end) {
     highest = std::max(highest, starts[row - first] + (sizes[row - first] = entries[row].length));
   }
   lowest = std::min(lowest, highest);
-  for (int64_t row = 0; lowest > 0 && row < array_.length; row++) starts[row] = std::max<int64_t>(starts[row] - lowest, 0);
+  for (int64_t row = 0; lowest > 0 && row < array_.length; row++)
+    starts[row] = std::max<int64_t>(starts[row] - lowest, 0);
   buffers_.insert(buffers_.end(), {words_.data(), sizes_.data()});
   add_child(duckdb_list_vector_get_child(vector), lowest, highest);
 }
@@ -132,8 +134,8 @@ Value ValueReader::read(const ArrowArray &array, size_t row) const {
   if (array.buffers[0] && !bit(array.buffers[0], row)) return make_null();
   switch (duckdb_type id = duckdb_get_type_id(type_.get())) {
     case DUCKDB_TYPE_LIST:
-      return make_list(children_[0].type_.get(),
-                       children_[0].read_all(*array.children[0], item<int64_t>(array, 1, row), item<int64_t>(array, 2, row)));
+      return make_list(children_[0].type_.get(), children_[0].read_all(*array.children[0], item<int64_t>(array, 1, row),
+                                                                       item<int64_t>(array, 2, row)));
     case DUCKDB_TYPE_ARRAY: {
       idx_t size = duckdb_array_type_array_size(type_.get());
       auto items = children_[0].read_all(*array.children[0], row * size, size);
@@ -148,19 +150,22 @@ Value ValueReader::read(const ArrowArray &array, size_t row) const {
     }
     case DUCKDB_TYPE_STRUCT: {
       std::vector<Value> fields;
-      for (size_t field = 0; field < children_.size(); field++) fields.push_back(children_[field].read(*array.children[field], row));
+      for (size_t field = 0; field < children_.size(); field++)
+        fields.push_back(children_[field].read(*array.children[field], row));
       return checked(duckdb_create_struct_value(type_.get(), borrowed(fields).data()));
     }
     case DUCKDB_TYPE_VARCHAR:
     case DUCKDB_TYPE_BLOB: {
       auto view = item<LongView>(array, 1, row);
-      const auto *bytes = view.size > INLINE_BYTES ? static_cast<const char *>(array.buffers[2 + view.buffer]) + view.offset
-                                                   : static_cast<const char *>(array.buffers[1]) + sizeof view * row + sizeof view.size;
+      const auto *bytes = view.size > INLINE_BYTES
+                              ? static_cast<const char *>(array.buffers[2 + view.buffer]) + view.offset
+                              : static_cast<const char *>(array.buffers[1]) + sizeof view * row + sizeof view.size;
       if (id == DUCKDB_TYPE_VARCHAR) return make_text({bytes, view.size});
       return checked(duckdb_create_blob(reinterpret_cast<const uint8_t *>(bytes), view.size));
     }
     default:
-      return make_value(type_.get(), static_cast<const uint8_t *>(array.buffers[1]) + row * find_flat_type(type_.get())->width);
+      return make_value(type_.get(),
+                        static_cast<const uint8_t *>(array.buffers[1]) + row * find_flat_type(type_.get())->width);
   }
 }
 

@@ -37,6 +37,7 @@ class ValueReader {
  public:
   explicit ValueReader(Type type);
 
+  duckdb_logical_type type() const { return type_.get(); }
   Value read(const ArrowArray &array, size_t row) const;
 
  private:

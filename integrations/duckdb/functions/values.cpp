@@ -1,5 +1,6 @@
 #include "values.hpp"
 
+#include <array>
 #include <numeric>
 
 namespace skipstone {
@@ -19,9 +20,11 @@ duckdb_value create_uuid(duckdb_uhugeint stored) {
 }  // namespace
 
 const std::vector<FlatType> &flat_types() {
-#define FLAT(id, format, width, key, unit, scale, create)                      \
-  {DUCKDB_TYPE_##id, format, width, SKS_KEY_##key, SKS_UNIT_##unit, scale, \
-   [](const void *stored) { return create_from(create, stored); }}
+#define FLAT(id, format, width, key, unit, scale, create)                   \
+  {                                                                         \
+    DUCKDB_TYPE_##id, format, width, SKS_KEY_##key, SKS_UNIT_##unit, scale, \
+        [](const void *stored) { return create_from(create, stored); }      \
+  }
   static const std::vector<FlatType> types = {
       FLAT(BOOLEAN, "C", 1, UINT8, PLAIN, 0, duckdb_create_bool),
       FLAT(TINYINT, "c", 1, INT8, PLAIN, 0, duckdb_create_int8),
@@ -69,10 +72,8 @@ Value make_value(duckdb_logical_type type, const void *stored) {
     case DUCKDB_TYPE_DECIMAL:
       return checked(duckdb_create_decimal(
           {duckdb_decimal_width(type), duckdb_decimal_scale(type), duckdb_get_hugeint(plain.get())}));
-    case DUCKDB_TYPE_ENUM:
-      return checked(duckdb_create_enum_value(type, duckdb_get_uint64(plain.get())));
-    default:
-      return plain;
+    case DUCKDB_TYPE_ENUM: return checked(duckdb_create_enum_value(type, duckdb_get_uint64(plain.get())));
+    default: return plain;
   }
 }
 
@@ -89,15 +90,19 @@ Value checked(duckdb_value value) {
   return Value(value);
 }
 
-void write_values(const std::vector<Value> &values, duckdb_vector vector, idx_t first) {
-  // The C API casts only when it makes a list, and turns only a whole value into a vector.
-  Type type = type_of(vector);
-  Owned<duckdb_vector> list(duckdb_create_vector(list_of(type).get(), 1));
-  duckdb_vector_reference_value(list.get(), make_list(type.get(), values).get());
+void write_values(const std::vector<Value> &values, duckdb_logical_type type, duckdb_vector vector, idx_t first) {
+  // The C API casts only the items of a list that it makes, and turns only a whole value into a vector. As one item,
+  // the values take one cast.
+  Type list_type = list_of(type_of(vector));
+  Value list = make_list(type, values);
+  Value cast = checked(duckdb_create_list_value(list_type.get(), std::array{list.get()}.data(), 1));
+  Owned<duckdb_vector> lists(duckdb_create_vector(list_of(list_type).get(), 1));
+  duckdb_vector_reference_value(lists.get(), cast.get());
+  duckdb_vector items = duckdb_list_vector_get_child(duckdb_list_vector_get_child(lists.get()));
   Owned<duckdb_selection_vector> all(duckdb_create_selection_vector(values.size()));
   sel_t *positions = duckdb_selection_vector_get_data_ptr(all.get());
   std::iota(positions, positions + values.size(), 0);
-  duckdb_vector_copy_sel(duckdb_list_vector_get_child(list.get()), vector, all.get(), values.size(), 0, first);
+  duckdb_vector_copy_sel(items, vector, all.get(), values.size(), 0, first);
 }
 
 }  // namespace skipstone

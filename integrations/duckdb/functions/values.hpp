@@ -31,7 +31,7 @@ Value make_list(duckdb_logical_type item_type, const std::vector<Value> &items);
 // For the constructors that give NULL when they fail.
 Value checked(duckdb_value value);
 
-// Casts the values to the vector's type, and writes them from row `first` on.
-void write_values(const std::vector<Value> &values, duckdb_vector vector, idx_t first);
+// Casts values of a `type` to the vector's, and writes them from row `first` on.
+void write_values(const std::vector<Value> &values, duckdb_logical_type type, duckdb_vector vector, idx_t first);
 
 }  // namespace skipstone

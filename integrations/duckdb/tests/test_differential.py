@@ -68,8 +68,12 @@ def write_file(path: Path, number: int, generator: random.Random, has_drifted: b
         if has_drifted and name in DRIFTED:
             kind, value_of = None, DRIFTED[name]
         columns[name] = pa.array([None if n is None else value_of(n) for n in numbers()], kind)
-    columns["tags"] = pa.array([None if n is None else [n, None, n + 1][: n % 4] for n in numbers()], pa.list_(pa.int64()))
-    columns["st"] = pa.array([None if n is None else {"a": n if n % 9 else None} for n in numbers()], pa.struct({"a": "int64"}))
+    columns["tags"] = pa.array(
+        [None if n is None else [n, None, n + 1][: n % 4] for n in numbers()], pa.list_(pa.int64())
+    )
+    columns["st"] = pa.array(
+        [None if n is None else {"a": n if n % 9 else None} for n in numbers()], pa.struct({"a": "int64"})
+    )
     if has_drifted:
         columns["S"] = columns.pop("s")
         columns["extra"] = pa.array(numbers(), pa.int64())
@@ -79,7 +83,14 @@ def write_file(path: Path, number: int, generator: random.Random, has_drifted: b
 
 def make_tables(root: Path, generator: random.Random) -> list[str]:
     def index(name: str) -> None:
-        run("index", root / name, "--columns", ",".join([*COLUMNS, "tags", "st"]), "--max-values", generator.choice([0, 100]))
+        run(
+            "index",
+            root / name,
+            "--columns",
+            ",".join([*COLUMNS, "tags", "st"]),
+            "--max-values",
+            generator.choice([0, 100]),
+        )
 
     for number in range(FILES):
         for name in ["plain", "stale", "damaged"]:
@@ -127,7 +138,8 @@ def random_test(generator: random.Random) -> str:
         f"{name} NOT IN ({near})", f"{name} IN ({near}, NULL)", f"list_contains([{near}], {name})", "flag", "NOT flag",
         f"list_contains(tags, {number})", f"st.a = {number}", "st.a IS NULL", "st IS NULL", "tags IS NULL",
         f"s LIKE 'a{number // 10:03}%'", f"starts_with(digits, '{number // 10}')", f"s COLLATE NOCASE = 'A{number:04}'",
-        f"lower(s) = 'a{number:04}'", f"i = {number}.0", f"i < {number}.5", f"i::BIGINT = {number}", f"f = {number / 10}",
+        f"lower(s) = 'a{number:04}'", f"i = {number}.0", f"i < {number}.5", f"i::BIGINT = {number}",
+        f"f = {number / 10}",
         f"d::FLOAT = {number / 10}::FLOAT", f"digits::INT = {number}", f"price::INT = {number // 100}",
         f"i::VARCHAR = '{number}'", f"tz = '{moment(number)}'", f"tz::DATE = '{moment(number).date()}'",
         f"ts = '{moment(number)}+00'::TIMESTAMPTZ", f"day = '{moment(96 * number)}'::TIMESTAMP", "ts < 'infinity'",
@@ -140,7 +152,9 @@ def random_predicate(generator: random.Random, depth: int = 2) -> str:
     if depth == 0 or generator.random() < 0.5:
         return random_test(generator)
     left, right = (f"({random_predicate(generator, depth - 1)})" for _ in range(2))
-    return generator.choice([f"{left} AND {right}", f"{left} OR {right}", f"{left} OR {right}", f"NOT {left} AND {right}"])
+    return generator.choice(
+        [f"{left} AND {right}", f"{left} OR {right}", f"{left} OR {right}", f"NOT {left} AND {right}"]
+    )
 
 
 def random_query(generator: random.Random, sources: list[str]) -> str:

@@ -48,7 +48,9 @@ def test_integers_of_any_type_find_their_keys_and_other_types_are_refused(db: Da
 def test_each_row_has_its_own_filter_and_nulls_give_null(db: Database, kind: str) -> None:
     db.rows("CREATE TABLE filters (number INT, filter BLOB)")
     for number in range(40):
-        db.rows("INSERT INTO filters VALUES (?, ?)", number, serialized(kind, pa.array([f"a rather long key {number}"])))
+        db.rows(
+            "INSERT INTO filters VALUES (?, ?)", number, serialized(kind, pa.array([f"a rather long key {number}"]))
+        )
     db.rows("INSERT INTO filters VALUES (40, NULL)")
     answers = f"""SELECT number, i, skipstone_{kind}_may_contain(filter, 'a rather long key ' || nullif(i, 99))
                   FROM filters, range(100) t(i)"""
@@ -89,11 +91,17 @@ def test_threads_build_the_very_bytes_that_the_library_does(db: Database, key: s
     blob = db.one("SELECT skipstone_bloom_agg(key) FROM t")
     assert blob == serialized("bloom", pa.table(db.connection.sql("FROM t"))["key"].combine_chunks())
     assert db.one("SELECT bool_and(skipstone_bloom_may_contain(?, key)) FROM t", blob)
+    scattered = (
+        "SELECT DISTINCT skipstone_bloom_agg(key) FROM (SELECT key, unnest([1, 2]) AS copy FROM t) GROUP BY copy"
+    )
+    assert db.one(scattered) == blob
 
 
 @needs_duckdb_2
 def test_a_filter_for_each_file(db: Database, logs: Path) -> None:
-    db.rows("CREATE TABLE f AS SELECT filename, skipstone_bloom_agg(key, 1e-6) AS filter FROM 'logs/*.parquet' GROUP BY 1")
+    db.rows(
+        "CREATE TABLE f AS SELECT filename, skipstone_bloom_agg(key, 1e-6) AS filter FROM 'logs/*.parquet' GROUP BY 1"
+    )
     assert db.one("SELECT filename FROM f WHERE skipstone_bloom_may_contain(filter, 'k7919')") == "logs/0.parquet"
     pairs = "SELECT count(*) FROM f, 'logs/*.parquet' WHERE skipstone_bloom_may_contain(filter, key)"
     assert 10_000 <= db.one(pairs) < 10_005

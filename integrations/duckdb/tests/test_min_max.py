@@ -56,17 +56,19 @@ def test_flat_values_and_their_lists_keep_their_type_and_the_rest_are_variants(d
         assert db.one(f"SELECT typeof(skipstone_min({value})) = typeof({value})"), value
     for value in ["{'a': 1}", "[1.5]", "[[[1]]]"]:
         assert db.one(f"SELECT typeof(skipstone_min({value}))") == "VARIANT", value
-    assert db.one("SELECT skipstone_max(x) FROM (VALUES ({'a': 1, 'b': ['x']}), ({'a': 2, 'b': []})) t(x)") == {"a": 2, "b": []}
+    assert db.one("SELECT skipstone_max(x) FROM (VALUES ({'a': 1, 'b': ['x']}), ({'a': 2, 'b': []})) t(x)") == {
+        "a": 2,
+        "b": [],
+    }
 
 
 def test_nested_nulls_can_be_lowest(db: Database) -> None:
     generator = random.Random(1)
     lists = [[generator.choice([None, 1, 2]) for _ in range(generator.randrange(4))] for _ in range(3000)]
-    ranked = sorted(lists[::2], key=lambda items: [item or 0 for item in items])
-    rows = "SELECT unnest(?::INT[][]) AS x, generate_subscripts(?::INT[][], 1) AS i"
-    sql = f"SELECT skipstone_min(x[2:], 'lowest'), skipstone_max(x, 'LOWEST') FROM ({rows}) WHERE i % 2 = 1 AND len(x) > 1"
-    tails = sorted((items[1:] for items in ranked if len(items) > 1), key=lambda items: [item or 0 for item in items])
-    assert db.rows(sql, lists, lists) == [(tails[0], ranked[-1])]
+    lists = [items for items in lists if items]
+    ranked = sorted(lists, key=lambda items: [item or 0 for item in items])
+    sql = "SELECT skipstone_min(x, 'lowest'), skipstone_max(x, 'LOWEST') FROM (SELECT unnest(?::INT[][]) AS x)"
+    assert db.rows(sql, lists) == [(ranked[0], ranked[-1])] == [([None], [2, 2, 2])]
 
 
 def test_an_indeterminate_answer_is_an_error_in_every_order_of_rows(db: Database) -> None:

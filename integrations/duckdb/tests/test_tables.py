@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from host import Database
-from program import ROOT, quoted, rows, run
+from host import IS_DUCKDB_1, Database, needs_duckdb_2
+from program import ROOT, quoted, rows
 
 
 def test_index_chooses_columns_and_files_lists_what_is_left(db: Database, logs: Path) -> None:
@@ -86,11 +86,20 @@ def test_scan_gives_the_types_and_values_that_pyarrow_wrote(db: Database, tmp_pa
         "wide": pa.array([decimal.Decimal("-1.5"), None, 0, 1024], pa.decimal256(50, 1)),
         "outer": pa.array([{"inner": 1}, None, {"inner": 3}, None], required),
     }
+    if IS_DUCKDB_1:
+        # It misreads such decimals.
+        del columns["wide"]
     pq.write_table(pa.table(columns), tmp_path / "types.parquet")
     check_whole_file(db, tmp_path / "types.parquet")
-    assert db.rows("SELECT \"outer\".inner FROM skipstone_scan(?, 'true')", str(tmp_path)) == [(1,), (None,), (3,), (None,)]
+    assert db.rows("SELECT \"outer\".inner FROM skipstone_scan(?, 'true')", str(tmp_path)) == [
+        (1,),
+        (None,),
+        (3,),
+        (None,),
+    ]
 
 
+@needs_duckdb_2
 def test_scan_gives_the_values_of_public_test_files(db: Database) -> None:
     folder = ROOT.parent / "shared/data/parquet-testing"
     if not folder.exists():

@@ -70,30 +70,32 @@ impl Holder {
         Ok(())
     }
 
-    /// Takes every row into the first group.
-    pub fn take(&mut self, backend: Backend, node: &Node) -> Result<Counts> {
+    /// Takes every row into one group.
+    pub fn take(&mut self, backend: Backend, node: &Node, group: usize) -> Result<Counts> {
         let nulls = match FindExtremes::new(node).map(|kernel| backend.run(kernel)).transpose()? {
-            None => self.hold_contest(backend, node, Entrants::OneGroup)?,
+            None => self.hold_contest(backend, node, Entrants::OneGroup, group)?,
             Some((None, nulls)) => nulls,
-            Some((Some(rows), nulls)) => self.hold_contest(backend, node, Entrants::Finalists(rows)).map(|_| nulls)?,
+            Some((Some(rows), nulls)) => {
+                self.hold_contest(backend, node, Entrants::Finalists(rows), group).map(|_| nulls)?
+            }
         };
         Ok(Counts { nulls, nans: 0 })
     }
 
     pub fn take_grouped(&mut self, backend: Backend, node: &Node, groups: &[u32], counts: &mut [Counts]) -> Result<()> {
-        self.hold_contest(backend, node, Entrants::Grouped(groups, counts)).map(drop)
+        self.hold_contest(backend, node, Entrants::Grouped(groups, counts), 0).map(drop)
     }
 
     /// Takes another state's bests for one end.
     pub fn absorb(&mut self, backend: Backend, end: End, node: &Node, ambiguous: Bits, groups: &[u32]) -> Result<()> {
-        self.hold_contest(backend, node, Entrants::Bests(end, ambiguous, groups)).map(drop)
+        self.hold_contest(backend, node, Entrants::Bests(end, ambiguous, groups), 0).map(drop)
     }
 
-    /// Returns how many null rows it met.
-    fn hold_contest(&mut self, backend: Backend, column: &Node, entrants: Entrants) -> Result<u64> {
+    /// The contest numbers the groups from `first_group` on. Returns how many null rows it met.
+    fn hold_contest(&mut self, backend: Backend, column: &Node, entrants: Entrants, first_group: usize) -> Result<u64> {
         let Self { nulls, has_floats, .. } = *self;
         let (held, mut winners) = (self.store.view(), Vec::new());
-        let (groups, prepared) = (&mut self.groups[..], Default::default());
+        let (groups, prepared) = (&mut self.groups[first_group..], Default::default());
         let contest = Contest {
             column,
             held: &held,
@@ -106,7 +108,7 @@ impl Holder {
         };
         let null_rows = backend.run(Run { contest, entrants })?;
         for (group, end) in winners {
-            let best = &mut self.groups[group as usize][end as usize];
+            let best = &mut self.groups[first_group + group as usize][end as usize];
             (best.row, best.source) = (self.store.push(column, best.row)?, Source::Store);
         }
         if self.store.byte_len() > 2 * self.live_bytes + SLACK_BYTES + self.groups.len() {

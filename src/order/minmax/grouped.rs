@@ -120,6 +120,10 @@ impl GroupedMinMax {
             this.make_groups(groups, column.len(), "rows")?;
             match &mut this.state {
                 State::Ranks(ranks) => ranks.take_grouped(this.backend, &column.root, groups, Some(&mut this.counts)),
+                // A host that groups by nothing, or by sorted keys, passes whole batches of one group.
+                State::Values(holder) if !groups.is_empty() && groups[1..] == groups[..groups.len() - 1] => {
+                    this.counts[groups[0] as usize].add(holder.take(this.backend, &column.root, groups[0] as usize)?)
+                }
                 State::Values(holder) => holder.take_grouped(this.backend, &column.root, groups, &mut this.counts),
             }
         })
@@ -146,7 +150,7 @@ impl GroupedMinMax {
     fn take(&mut self, node: &Node) -> Result<Counts> {
         match &mut self.state {
             State::Ranks(ranks) => ranks.take(self.backend, node),
-            State::Values(holder) => holder.take(self.backend, node),
+            State::Values(holder) => holder.take(self.backend, node, 0),
         }
     }
 
