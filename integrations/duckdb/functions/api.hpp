@@ -28,7 +28,6 @@ struct Destroy {
   void operator()(duckdb_table_function handle) const { duckdb_destroy_table_function(&handle); }
   void operator()(duckdb_value handle) const { duckdb_destroy_value(&handle); }
   void operator()(duckdb_vector handle) const { duckdb_destroy_vector(&handle); }
-  void operator()(char *text) const { duckdb_free(text); }
 };
 
 template <class Pointer>

@@ -5,14 +5,13 @@
 namespace skipstone {
 namespace {
 
-std::string text_of(const Value &value) { return Owned<char *>(duckdb_get_varchar(value.get())).get(); }
-
-// The text of an argument. As a C string it would end at a NUL, and mean something else.
+// As a C string, an argument's text would end at a NUL, and mean something else. Only a vector tells its length.
 std::string whole_text(const Value &value, const std::string &what) {
   if (duckdb_is_null_value(value.get())) throw std::runtime_error(what + " is NULL");
-  std::string quoted = Owned<char *>(duckdb_value_to_string(value.get())).get();
-  std::string text = text_of(value);
-  if (quoted.size() < text.size() + 2 || quoted.back() != '\'') throw std::runtime_error(what + " has a NUL character");
+  Owned<duckdb_vector> vector(duckdb_create_vector(duckdb_get_value_type(value.get()), 1));
+  duckdb_vector_reference_value(vector.get(), value.get());
+  std::string text(view_of(*data_of<duckdb_string_t>(vector.get())));
+  if (text.find('\0') != std::string::npos) throw std::runtime_error(what + " has a NUL character");
   return text;
 }
 

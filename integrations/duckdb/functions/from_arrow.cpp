@@ -1,8 +1,11 @@
 #include "from_arrow.hpp"
 
+#include <strings.h>
+
 #include <cmath>
 #include <cstdio>
 #include <map>
+#include <set>
 
 #include "values.hpp"
 
@@ -91,6 +94,11 @@ int64_t millis_to_micros(const uint8_t *bytes) {
   return __builtin_mul_overflow(millis, 1000, &micros) ? (millis > 0 ? INT64_MAX : -INT64_MAX) : micros;
 }
 
+int64_t nanos_to_micros(const uint8_t *bytes) {
+  int64_t nanos = load<int64_t>(bytes);
+  return nanos == INT64_MAX || nanos == -INT64_MAX ? nanos : nanos / 1000;
+}
+
 duckdb_interval to_interval(const uint8_t *bytes) {
   return {load<int32_t>(bytes), load<int32_t>(bytes + 4), load<int64_t>(bytes + 8) / 1000};
 }
@@ -136,8 +144,7 @@ std::pair<Type, Flat> flat_reader(const ArrowSchema &field) {
   Type moment = type_of(format.size() > 4 ? DUCKDB_TYPE_TIMESTAMP_TZ : DUCKDB_TYPE_TIMESTAMP);
   if (start == "tsm:") return {std::move(moment), converted<int64_t>(8, millis_to_micros)};
   if (start == "tsu:") return {std::move(moment), copied(8)};
-  if (start == "tsn:")
-    return {std::move(moment), converted<int64_t>(8, [](auto at) { return load<int64_t>(at) / 1000; })};
+  if (start == "tsn:") return {std::move(moment), converted<int64_t>(8, nanos_to_micros)};
   if (format == "ttm")
     return {type_of(DUCKDB_TYPE_TIME),
             converted<int64_t>(4, [](auto at) { return load<int32_t>(at) * int64_t{1000}; })};
@@ -177,6 +184,16 @@ const uint64_t *read_validity(const ArrowArray &array, size_t first, idx_t count
 
 }  // namespace
 
+void check_names_differ(const std::vector<ColumnReader> &columns) {
+  auto is_before = [](const char *a, const char *b) { return strcasecmp(a, b) < 0; };
+  std::set<const char *, decltype(is_before)> names(is_before);
+  for (const ColumnReader &column : columns) {
+    if (names.insert(column.name().c_str()).second) continue;
+    throw std::runtime_error("DuckDB cannot tell apart the columns that are named \"" + column.name() +
+                             "\" in some letter case");
+  }
+}
+
 ColumnReader::ColumnReader(const ArrowSchema &field) : name_(field.name ? field.name : ""), format_(field.format) {
   std::vector<duckdb_logical_type> types;
   std::vector<const char *> names;
@@ -185,6 +202,7 @@ ColumnReader::ColumnReader(const ArrowSchema &field) : name_(field.name ? field.
     names.push_back(field.children[child]->name);
   }
   if (format_ == "+s") {
+    check_names_differ(children_);
     type_.reset(duckdb_create_struct_type(types.data(), names.data(), types.size()));
   } else if (format_ == "+l") {
     type_ = list_of(children_[0].type_);

@@ -33,4 +33,6 @@ class ColumnReader {
   Flat read_flat_;
 };
 
+void check_names_differ(const std::vector<ColumnReader> &columns);
+
 }  // namespace skipstone

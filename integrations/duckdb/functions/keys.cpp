@@ -10,7 +10,9 @@ Keys::Keys(duckdb_vector vector, idx_t count) {
   const FlatType *flat = find_flat_type(type.get());
   // An enum's numbers mean nothing outside its type.
   if (id == DUCKDB_TYPE_ENUM) throw std::runtime_error("an ENUM cannot be a key: cast it to VARCHAR");
-  if (!flat) throw std::runtime_error("a key is a number, boolean, date, time, timestamp, UUID, VARCHAR or BLOB");
+  if (!flat)
+    throw std::runtime_error(
+        "a key is a number, boolean, date, time, timestamp, UUID, VARCHAR or BLOB, but not a TIMETZ or TIMESTAMPTZ_NS");
 
   is_text_ = id == DUCKDB_TYPE_VARCHAR;
   all_.type = flat->key_type;

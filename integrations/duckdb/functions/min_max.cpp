@@ -8,6 +8,8 @@
 #include <atomic>
 #include <mutex>
 #include <unordered_map>
+#include <unordered_set>
+#include <utility>
 
 #include "aggregate.hpp"
 #include "to_arrow.hpp"
@@ -124,11 +126,22 @@ struct Extreme {
 
   static void combine(Member **from, Member **into, idx_t count) {
     std::vector<Member *> sources, targets;
+    // A window over distinct values passes chains, in which a source has to have taken in the one before it.
+    std::unordered_set<Member *> waiting;
     for (idx_t row = 0; row < count; row++) {
+      if (waiting.count(from[row])) {
+        combine_at_once(std::exchange(sources, {}), std::exchange(targets, {}));
+        waiting = {};
+      }
       if (!from[row]->pool) continue;
       sources.push_back(from[row]);
       targets.push_back(into[row]);
+      waiting.insert(into[row]);
     }
+    combine_at_once(sources, targets);
+  }
+
+  static void combine_at_once(const std::vector<Member *> &sources, const std::vector<Member *> &targets) {
     if (sources.empty()) return;
     Groups groups = gather(targets.data(), targets.size(), [&] {
       auto pool = std::make_shared<Pool>();

@@ -1,43 +1,16 @@
 // skipstone_bloom_may_contain and skipstone_cuckoo_may_contain.
 #include <array>
+#include <map>
 #include <optional>
-#include <unordered_map>
 
 #include "keys.hpp"
 
 namespace skipstone {
 namespace {
 
-// The filters that one thread of one query has checked. Checking reads every byte, and a filter usually serves many
-// chunks, so one is taken to be unchanged while its place, its size and its header, with the checksum, are.
-template <class Filter>
-class CheckedFilters {
- public:
-  template <class View>
-  const Filter *find(std::string_view bytes, View view) {
-    if (seen_.size() == MOST_FILTERS) seen_.clear();
-    Seen &seen = seen_[bytes.data()];
-    std::string_view header = bytes.substr(0, HEADER_BYTES);
-    if (!seen.filter || seen.size != bytes.size() || seen.header != header) {
-      seen = {make<Filter>(view, bytes.data(), bytes.size()), bytes.size(), std::string(header)};
-    }
-    return seen.filter.get();
-  }
-
- private:
-  static constexpr size_t MOST_FILTERS = 1 << 16, HEADER_BYTES = 64;
-
-  struct Seen {
-    Handle<Filter> filter;
-    size_t size = 0;
-    std::string header;
-  };
-
-  std::unordered_map<const char *, Seen> seen_;
-};
-
 std::optional<std::array<uint8_t, 16>> parse_uuid(std::string_view text) {
-  if (text.size() != 36 || text[8] != '-') return std::nullopt;
+  if (text.size() < 32) return std::nullopt;
+  if (text.front() == '{' && text.back() == '}') text = text.substr(1, text.size() - 2);
   std::array<uint8_t, 16> bytes{};
   size_t digits = 0;
   for (char letter : text) {
@@ -52,12 +25,6 @@ std::optional<std::array<uint8_t, 16>> parse_uuid(std::string_view text) {
 
 template <class Filter, auto View, auto Probe>
 struct MayContain {
-  static void start_thread(duckdb_init_info info) {
-    guard(info, duckdb_scalar_function_init_set_error, [&] {
-      duckdb_scalar_function_init_set_state(info, new CheckedFilters<Filter>, destroy<CheckedFilters<Filter>>);
-    });
-  }
-
   static void probe(const Filter *filter, const Keys &keys, idx_t first, idx_t end, uint8_t *bits, bool *answers) {
     sks_keys run = keys.between(first, end);
     call(Probe, filter, &run, bits);
@@ -79,7 +46,9 @@ struct MayContain {
 
   static void run(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector result) {
     guard(info, duckdb_scalar_function_set_error, [&] {
-      auto &checked = *static_cast<CheckedFilters<Filter> *>(duckdb_scalar_function_get_state(info));
+      // Checking a filter reads all of it, so it is done once for a chunk. In the next, other bytes may lie in its
+      // place.
+      std::map<std::pair<const char *, size_t>, Handle<Filter>> checked;
       idx_t count = duckdb_data_chunk_get_size(input);
       const auto *filters = data_of<duckdb_string_t>(duckdb_data_chunk_get_vector(input, 0));
       const uint64_t *has_filter = duckdb_vector_get_validity(duckdb_data_chunk_get_vector(input, 0));
@@ -93,7 +62,10 @@ struct MayContain {
       for (idx_t first = 0, end = 1; first < count; first = end++) {
         while (end < count && is_same_filter(first, end)) end++;
         if (!is_valid(has_filter, first)) continue;
-        probe(checked.find(view_of(filters[first]), View), keys, first, end, bits.data(), data_of<bool>(result));
+        std::string_view bytes = view_of(filters[first]);
+        Handle<Filter> &filter = checked[{bytes.data(), bytes.size()}];
+        if (!filter) filter = make<Filter>(View, bytes.data(), bytes.size());
+        probe(filter.get(), keys, first, end, bits.data(), data_of<bool>(result));
       }
       for (const uint64_t *valid : {has_filter, keys.validity()}) {
         uint64_t *validity = valid ? writable_validity(result) : nullptr;
@@ -108,7 +80,6 @@ struct MayContain {
     duckdb_scalar_function_add_parameter(function.get(), type_of(DUCKDB_TYPE_BLOB).get());
     duckdb_scalar_function_add_parameter(function.get(), type_of(DUCKDB_TYPE_ANY).get());
     duckdb_scalar_function_set_return_type(function.get(), type_of(DUCKDB_TYPE_BOOLEAN).get());
-    duckdb_scalar_function_set_init(function.get(), start_thread);
     duckdb_scalar_function_set_function(function.get(), run);
     check_registered(duckdb_register_scalar_function(connection, function.get()), name);
   }

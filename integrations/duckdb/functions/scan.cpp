@@ -17,6 +17,7 @@ struct Plan {
     call(sks_search_describe, search.get(), &schema, &counts);
     if (schema.n_children == 0) throw std::runtime_error("there is no Parquet file to take the columns from");
     for (int64_t column = 0; column < schema.n_children; column++) columns.emplace_back(*schema.children[column]);
+    check_names_differ(columns);
   }
 
   Handle<sks_search> search;

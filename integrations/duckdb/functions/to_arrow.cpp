@@ -46,7 +46,8 @@ LentArray::LentArray(duckdb_vector vector, idx_t first, idx_t end) {
       add_child(duckdb_struct_vector_get_child(vector, field), base, end);
     }
   } else if (!flat || !flat->format) {
-    throw std::runtime_error("cannot order INTERVAL, TIMETZ, UHUGEINT, BIGNUM, BIT, UNION, VARIANT or GEOMETRY values");
+    throw std::runtime_error(
+        "cannot order INTERVAL, TIMETZ, TIMESTAMPTZ_NS, UHUGEINT, BIGNUM, BIT, UNION, VARIANT or GEOMETRY values");
   } else if (format_ = flat->format; flat->make) {
     buffers_.push_back(data_of<uint8_t>(vector) + base * flat->width);
   } else {

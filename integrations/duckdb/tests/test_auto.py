@@ -87,13 +87,14 @@ def test_names_that_duckdb_reads_differently_keep_their_files(db: Database, tmp_
         pa.table({"id": [1], "s": [{"f": 1}]}),
         pa.table([[2], [3], [4]], ["ID", "id", "s.f"]),
         pa.table({"s": [{"g": 5}], "s.f": [6]}),
+        pa.table([[7], [8], [9]], ["a", "A", "a_1"]),
     ]
     Path("odd").mkdir()
     for number, table in enumerate(tables):
         pq.write_table(table, f"odd/{number}.parquet")
     run("index", "odd")
     source = "read_parquet('odd/*.parquet', union_by_name := true)"
-    for test, count in [("id = 2", 1), ("id_1 = 3", 1), ("s.f IS NULL", 2), ('"s.f" IS NULL', 1)]:
+    for test, count in [("id = 2", 1), ("id_1 = 3", 1), ("s.f IS NULL", 3), ('"s.f" IS NULL', 2), ("a_1 = 8", 1)]:
         assert db.one(f"SELECT count(*) FROM {source} WHERE {test}") == count, test
 
 

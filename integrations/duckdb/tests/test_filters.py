@@ -66,12 +66,15 @@ def test_a_damaged_filter_is_an_error_also_beside_a_sound_one(db: Database, kind
     sound = serialized(kind, pa.array(range(1000)))
     for damaged in [b"", b"text", sound[:-1], sound[:-1] + bytes([sound[-1] ^ 1]), b"SKXX" + sound[4:]]:
         db.fails(f"SELECT skipstone_{kind}_may_contain(unnest(?), 5)", "filter", [sound, damaged])
+    # In the second chunk, the damaged one lies where the sound one lay.
+    either = f"from_hex(CASE WHEN i < 2048 THEN '{sound.hex()}' ELSE '{sound[:-1].hex()}{sound[-1] ^ 1:02x}' END)"
+    db.fails(f"SELECT count(*) FROM range(4096) t(i) WHERE skipstone_{kind}_may_contain({either}, 5)", "filter")
 
 
 def test_a_uuid_is_found_also_when_it_is_written_as_text(db: Database) -> None:
     key = uuid.UUID("8e984725-c51c-4bf4-9960-e1c80e27aba0")
     blob = serialized("bloom", pa.array([key.bytes], pa.binary(16)))
-    probes = [f"'{key}'::UUID", f"'{key}'", f"upper('{key}')", f"'{uuid.UUID(int=5)}'"]
+    probes = [f"'{key}'::UUID", f"'{key}'", f"upper('{{{key.hex}}}')", f"'{uuid.UUID(int=5)}'"]
     assert [db.one(f"SELECT skipstone_bloom_may_contain(?, {probe})", blob) for probe in probes] == [True] * 3 + [False]
 
 

@@ -45,7 +45,8 @@ def test_every_grouping_agrees_with_duckdb(db: Database, value: str) -> None:
     ]:
         assert db.one(f"SELECT bool_and(agrees) FROM (SELECT {both} AS agrees FROM {source})"), source
     for window in ["()", "(ORDER BY i ROWS BETWEEN 70 PRECEDING AND 3 FOLLOWING)", "(PARTITION BY i % 5 ORDER BY i)"]:
-        agrees = agreement(f"skipstone_max(x) OVER {window}", f"max(x) OVER {window}")
+        forms = [f"max(x) OVER {window}", f"min(DISTINCT x) OVER {window}"]
+        agrees = " AND ".join(agreement(f"skipstone_{form}", form) for form in forms)
         assert db.one(f"SELECT bool_and(agrees) FROM (SELECT {agrees} AS agrees FROM t WHERE i < 3000)"), window
     for form in ["(x ORDER BY -i)", "(DISTINCT x)", "(x) FILTER (i % 3 = 0)"]:
         assert db.one(f"SELECT {agreement('skipstone_min' + form, 'min' + form)} FROM t WHERE i < 9000"), form

@@ -134,7 +134,7 @@ def test_mistakes_are_sql_errors_with_our_message(db: Database, logs: Path) -> N
         db.fails(f"FROM {function}('logs', 'id = 1; DROP TABLE t')", "cannot read the predicate")
         db.fails(f"FROM {function}('logs', 'kye = 1')", 'the nearest is "key"')
         db.fails(f"FROM {function}('logs', NULL)", "the predicate is NULL")
-        db.fails(f"FROM {function}('logs', ?)", "NUL character", "id = 1\0 OR id = 2")
+        db.fails(f"FROM {function}('logs', ?)", "NUL character", "key = 'k1'\0 OR id = 2")
     db.fails("FROM skipstone_scan('logs', 'lower(key) = ''a''')", "cannot evaluate")
     db.fails("FROM skipstone_index('logs', columns := ['kye'])", "kye")
     db.fails("FROM skipstone_index('logs', columns := ['key'], max := 1)", "not both")
