@@ -2645,7 +2645,7 @@ void sks_pruned_free(sks_pruned *pruned);
  *
  * `types` is a struct with a field for each tested column, named as in `id`, `address.city` or `tags[]`, and of the
  * type that the host reads it as. A test keeps a file that lacks the column, or whose type does not convert to that one
- * exactly. Partition folders are left to the host.
+ * exactly. A name that is there several times may have any of its types. Partition folders are left to the host.
  *
  * Ownership: everything is borrowed for the call. Threads: any.
  */

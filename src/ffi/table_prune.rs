@@ -166,7 +166,7 @@ pub unsafe extern "C" fn sks_pruned_free(pruned: *mut sks_pruned) {
 ///
 /// `types` is a struct with a field for each tested column, named as in `id`, `address.city` or `tags[]`, and of the
 /// type that the host reads it as. A test keeps a file that lacks the column, or whose type does not convert to that one
-/// exactly. Partition folders are left to the host.
+/// exactly. A name that is there several times may have any of its types. Partition folders are left to the host.
 ///
 /// Ownership: everything is borrowed for the call. Threads: any.
 #[unsafe(no_mangle)]

@@ -29,6 +29,8 @@ pub use literal::Literal;
 #[cfg(feature = "parquet")]
 pub(crate) use moment::{NANOS_A_DAY, parse_timestamp};
 pub(crate) use names::KnownNames;
+#[cfg(feature = "parquet")]
+pub use parser::{Parameter, Parameters};
 pub(crate) use query::{Condition, Query};
 pub(crate) use schema::{Nameable, nameable_columns};
 pub use value::Value;

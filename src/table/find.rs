@@ -13,7 +13,7 @@ use super::plan::{Plan, Purpose};
 use super::projection::Projection;
 use super::reuse::Reused;
 use super::storage::Listed;
-use super::{Matches, Pruned, Table};
+use super::{Canceller, Matches, Pruned, Table};
 use crate::error::{ensure, fail};
 use crate::parquet::{Decoder, decoding};
 use crate::predicate::{Condition, Predicate, Query, ZoneSet, nameable_columns};
@@ -32,6 +32,7 @@ pub struct FindOptions {
 }
 
 /// A search that is planned and has read no rows yet.
+#[derive(Clone)]
 pub struct Search {
     pruned: Pruned,
     /// One for each kept file.
@@ -94,6 +95,13 @@ impl Search {
     /// The row groups that will be read.
     pub fn pruned(&self) -> &Pruned {
         &self.pruned
+    }
+
+    /// The same search, with reads that this can cancel.
+    pub fn cancelled_by(&self, canceller: &Canceller) -> Self {
+        let mut search = self.clone();
+        search.reader.table = self.reader.table.cancelled_by(canceller);
+        search
     }
 
     /// Reads the `columns` at these positions in the schema, or all of them, with the limit and threads of `options`.

@@ -3,7 +3,7 @@
 //! Such an engine has its own idea of the table: it casts each file's columns to its own types, matches names in its own
 //! way, and fills in partitions. So a file's summary counts only where none of that can change a value.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
@@ -12,7 +12,7 @@ use arrow_schema::{DataType, Field};
 
 use super::Table;
 use super::location::has_index_beside;
-use super::manifest::{ColumnRecord, Manifest};
+use super::manifest::{ColumnRecord, Manifest, SchemaRecord};
 use super::stored::StoredZones;
 use crate::Result;
 use crate::keys::Unit;
@@ -23,7 +23,8 @@ const LONE_FILES: usize = 64;
 
 /// Which of the files at these `paths` may hold a matching row, by the indexes beside them. No Parquet file is opened.
 ///
-/// `types` has the type that the host reads each tested column as, by the name of its summary, such as `tags[]`. A test
+/// `types` has the type that the host reads each tested column as, by the name of its summary, such as `tags[]`, or
+/// several if it takes the values of each as they are. A test
 /// keeps a file that lacks the column, or stores it in a type that does not convert to that one exactly. Files that no
 /// index knows as they are now are kept too, and so are those whose index is damaged.
 pub fn prune_files(paths: &[&Path], predicate: &Predicate, types: &[Field]) -> Result<ZoneSet> {
@@ -91,26 +92,32 @@ fn by_table<'a>(paths: &[&'a Path]) -> HashMap<&'a Path, Vec<usize>> {
 /// For each schema and condition, the exact name of the column whose summaries count, if there is one.
 fn judged_columns<'a>(manifest: &'a Manifest, query: &Query, types: &[Field]) -> Result<Vec<Vec<Option<&'a str>>>> {
     let judged = |columns: &'a [ColumnRecord], condition: &Condition| {
-        // Engines rename a column whose name is taken, in any letter case, and then its fields are not where they were.
-        let only = |name: &str| {
-            let mut found = columns.iter().filter(|column| column.name.eq_ignore_ascii_case(name));
-            found.next().filter(|_| found.next().is_none())
-        };
+        let named = |name: &str| columns.iter().find(|column| column.name.eq_ignore_ascii_case(name));
         let (name, whole) = (&condition.column, Part::strip(&condition.column));
         let ends = whole.match_indices('.').map(|(dot, _)| dot).chain([whole.len()]);
         let is_clear =
-            ends.enumerate().all(|(depth, end)| only(&whole[..end]).is_some_and(|column| column.depth == depth));
-        let found = only(name).zip(types.iter().find(|field| field.name() == name));
-        match found.filter(|(column, read_as)| is_clear && converts_exactly(column, read_as.data_type())) {
-            Some((column, _)) => condition.fitted(column.column_type).map(|_| Some(column.name.as_str())),
+            ends.enumerate().all(|(depth, end)| named(&whole[..end]).is_some_and(|column| column.depth == depth));
+        let is_exact = |column: &&ColumnRecord| {
+            types.iter().any(|field| field.name() == name && converts_exactly(column, field.data_type()))
+        };
+        match named(name).filter(|_| is_clear).filter(is_exact) {
+            Some(column) => condition.fitted(column.column_type).map(|_| Some(column.name.as_str())),
             None => Ok(None),
         }
     };
-    manifest
-        .schemas
-        .iter()
-        .map(|schema| query.conditions.iter().map(|condition| judged(&schema.columns, condition)).collect())
-        .collect()
+    let of_schema = |schema: &'a SchemaRecord| {
+        let columns = if has_distinct_names(&schema.columns) { &schema.columns[..] } else { &[] };
+        query.conditions.iter().map(|condition| judged(columns, condition)).collect()
+    };
+    manifest.schemas.iter().map(of_schema).collect()
+}
+
+/// Engines rename a column whose name is empty or taken, and the new name may be that of yet another.
+fn has_distinct_names(columns: &[ColumnRecord]) -> bool {
+    let mut seen = HashSet::new();
+    columns.iter().all(|ColumnRecord { name, .. }| {
+        !name.is_empty() && !name.ends_with('.') && seen.insert(name.to_ascii_lowercase())
+    })
 }
 
 fn converts_exactly(stored: &ColumnRecord, read_as: &DataType) -> bool {

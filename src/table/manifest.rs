@@ -117,6 +117,25 @@ impl Manifest {
         live
     }
 
+    /// Returns its position, which it may have had already.
+    pub fn add_schema(&mut self, schema: SchemaRecord) -> usize {
+        self.schemas.iter().rposition(|known| *known == schema).unwrap_or_else(|| {
+            self.schemas.push(schema);
+            self.schemas.len() - 1
+        })
+    }
+
+    /// Takes in another's files, in place of any of the same name.
+    pub fn absorb(&mut self, other: Self) {
+        let schemas: Vec<_> = other.schemas.into_iter().map(|schema| self.add_schema(schema)).collect();
+        for (name, mut file) in other.files {
+            file.schema = schemas[file.schema];
+            file.parts.iter_mut().for_each(|part| part.segment += self.segments.len());
+            self.files.insert(name, file);
+        }
+        self.segments.extend(other.segments);
+    }
+
     /// Forgets the segments and schemas that no file has.
     pub fn drop_unused(&mut self) {
         fn keep_used<'a, T: Clone>(items: &mut Vec<T>, uses: impl Iterator<Item = &'a mut usize>) {
@@ -137,6 +156,10 @@ impl Manifest {
     }
 
     pub fn encode(&self) -> Result<Vec<u8>> {
+        self.to_writer()?.to_bytes()
+    }
+
+    pub fn to_writer(&self) -> Result<SegmentWriter> {
         let mut out = Writer::default();
         out.number(VERSION).bytes(self.root.as_os_str().as_bytes()).settings(&self.settings);
         out.list(
@@ -164,8 +187,7 @@ impl Manifest {
             out.list(parts, |out, part| out.count(part.segment).count(part.zones.start).count(part.zones.end))
         });
         let mut segment = SegmentWriter::new(0)?;
-        segment.add_note(NOTE, &out.0)?;
-        segment.to_bytes()
+        segment.add_note(NOTE, &out.0).map(|()| segment)
     }
 
     pub fn decode(segment: &Segment) -> Result<Self> {

@@ -2,6 +2,8 @@
 
 mod advise;
 mod ask_index;
+mod build;
+mod cancel;
 mod compaction;
 mod find;
 mod host_files;
@@ -21,12 +23,14 @@ mod settings;
 mod storage;
 mod stored;
 mod summarise;
+mod tasks;
 mod unify;
 mod verify;
 
 use std::path::Path;
 use std::sync::Arc;
 
+pub use cancel::Canceller;
 pub use find::{FindOptions, Search};
 pub use host_files::prune_files;
 pub use inspect::{ColumnReport, Freshness, Report};
@@ -34,9 +38,10 @@ use location::Location;
 use manifest::Manifest;
 pub use matches::Matches;
 pub use prune::{KeptFile, Pruned, Reason};
-pub use refresh::{Progress, Refreshed};
+pub use refresh::{Progress, Refresh, Refreshed};
 pub use settings::IndexOptions;
 use storage::{Listed, LocalFiles, Storage};
+pub use tasks::run_task;
 pub use verify::Verified;
 
 use crate::error::InFile;

@@ -2,24 +2,18 @@
 //!
 //! New segments are published first and the manifest last, so a reader, or a crash, meets the old index or the new.
 
+use std::any::Any;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use super::location::segment_id;
-use super::manifest::{FileRecord, Manifest, SchemaRecord, SegmentRecord, Stretch, note_settings};
+use super::manifest::{Manifest, Stretch};
 use super::settings::StartingPoint;
 use super::storage::Listed;
-use super::summarise::Step;
 use super::{IndexOptions, Table, compaction};
 use crate::advisor::Advice;
-use crate::segment::{Segment, SegmentWriter};
-use crate::summary::ZoneColumn;
 use crate::{Result, durable};
-
-/// A segment is written once its zones take this much memory, which is 33 million keys. Building it takes up to twice
-/// as much again, and that bounds the memory of a refresh.
-const PENDING_BYTES: usize = 256 << 20;
 
 /// How far [`Table::index`] has come, in bytes of Parquet files.
 #[derive(Clone, Copy, Debug)]
@@ -51,84 +45,66 @@ pub struct Refreshed {
     pub bytes: u64,
 }
 
-/// Turns row groups into segments, and records them in a manifest.
-struct Builder<'a> {
-    table: &'a Table,
-    manifest: &'a mut Manifest,
-    threads: usize,
-    zones: Vec<Vec<ZoneColumn>>,
-    pending_bytes: usize,
-    /// Where the row groups of the current file have gone.
-    stretches: Vec<Stretch>,
+/// A refresh that knows which files to read. Other writers wait until it is finished or dropped.
+pub struct Refresh {
+    pub(super) table: Table,
+    /// What stays of the old one.
+    pub(super) manifest: Manifest,
+    /// In order of name.
+    pub(super) wanted: Vec<Listed>,
+    old: Option<Manifest>,
+    stale: Vec<OsString>,
+    report: Refreshed,
+    _lock: Box<dyn Any + Send + Sync>,
+}
+
+impl Refresh {
+    /// Adds what was built to the manifest, and publishes that.
+    pub(super) fn finish(self, built: Vec<Manifest>) -> Result<Refreshed> {
+        let Self { table, mut manifest, wanted, old, stale, mut report, _lock } = self;
+        built.into_iter().for_each(|part| manifest.absorb(part));
+        for file in wanted {
+            if table.storage.identify(&file.path)? != Some(file.identity) {
+                manifest.files.remove(&file.name);
+                report.unsettled.push(file.path);
+            }
+        }
+        manifest.drop_unused();
+        if old.as_ref() != Some(&manifest) {
+            table.storage.publish(&table.location.manifest(), &manifest.encode()?)?;
+        }
+        table.sweep(&manifest, old.as_ref())?;
+        let indexed = stale.iter().filter(|name| manifest.files.contains_key(*name)).count();
+        Ok(Refreshed { indexed, bytes: table.index_bytes(&manifest)?, ..report })
+    }
 }
 
 impl Table {
     /// Indexes the files that are new, changed, damaged in the index or indexed with other options, and forgets the
     /// deleted ones. The rest of a larger table stays indexed. A second writer waits for the first.
-    pub fn index(&self, options: &IndexOptions, mut progress: impl FnMut(Progress)) -> Result<Refreshed> {
+    pub fn index(&self, options: &IndexOptions, progress: impl FnMut(Progress)) -> Result<Refreshed> {
+        let refresh = self.begin_refresh(options)?;
+        let built = self.build(&refresh.wanted, &refresh.manifest.settings, options.threads, progress)?;
+        refresh.finish(vec![built])
+    }
+
+    /// The start of [`index`](Self::index), for a host that has the files read on other machines.
+    pub fn begin_refresh(&self, options: &IndexOptions) -> Result<Refresh> {
         // Before the lock too, so that a wrong call leaves no folder behind.
         let is_new = self.storage.identify(&self.location.index)?.is_none();
         let advice = if is_new { self.starting_point(options, None)?.advice } else { None };
         let _lock = self.storage.lock(&self.location.index)?;
         let StartingPoint { old, mut manifest, files, advice, warning } = self.starting_point(options, advice)?;
-        let settings = manifest.settings.clone();
         let stale = self.forget_stale(&mut manifest, &files)?;
-        let compacted = self.forget_compacted(&mut manifest, stale.iter().map(|file| file.identity.size).sum())?;
-        let mut wanted: Vec<_> = stale.iter().copied().chain(&compacted).map(|file| (file, &settings)).collect();
-        wanted.sort_by(|(a, _), (b, _)| a.name.cmp(&b.name));
+        let mut wanted = self.forget_compacted(&mut manifest, stale.iter().map(|file| file.identity.size).sum())?;
+        let (columns, unchanged) = (manifest.settings.key_columns.clone(), files.len() - stale.len());
+        let report = Refreshed { columns, advice, warning, unchanged, compacted: wanted.len(), ..Refreshed::default() };
+        wanted.extend(stale.iter().copied().cloned());
+        wanted.sort_by(|a, b| a.name.cmp(&b.name));
 
         std::thread::sleep(stale.iter().map(|file| file.identity.time_to_settle()).max().unwrap_or_default());
-        let mut so_far = Progress { done: 0, total: wanted.iter().map(|(file, _)| file.identity.size).sum() };
-        progress(so_far);
-        let (first_new, mut unsettled) = (manifest.segments.len(), Vec::new());
-        let mut builder = Builder {
-            table: self,
-            manifest: &mut manifest,
-            threads: options.threads,
-            zones: Vec::new(),
-            pending_bytes: 0,
-            stretches: Vec::new(),
-        };
-        self.summarise(
-            &wanted,
-            options.threads,
-            |_, _, columns| columns,
-            |step| match step {
-                Step::RowGroup(columns) => builder.add_zone(columns),
-                Step::End(file, schema) => {
-                    so_far.done += file.identity.size;
-                    progress(so_far);
-                    let is_settled = self.storage.identify(&file.path)? == Some(file.identity);
-                    unsettled.extend((!is_settled).then(|| file.path.clone()));
-                    builder.end_file(is_settled.then_some(file), schema);
-                    Ok(())
-                }
-            },
-        )?;
-        builder.publish_segment(false)?;
-
-        let live = manifest.live_bytes();
-        manifest
-            .segments
-            .iter_mut()
-            .zip(live)
-            .skip(first_new)
-            .for_each(|(segment, bytes)| segment.source_bytes = bytes);
-        manifest.drop_unused();
-        if old.as_ref() != Some(&manifest) {
-            self.storage.publish(&self.location.manifest(), &manifest.encode()?)?;
-        }
-        self.sweep(&manifest, old.as_ref())?;
-        Ok(Refreshed {
-            columns: settings.key_columns.clone(),
-            advice,
-            warning,
-            indexed: stale.iter().filter(|file| manifest.files.contains_key(&file.name)).count(),
-            unchanged: files.len() - stale.len(),
-            compacted: compacted.len(),
-            unsettled,
-            bytes: self.index_bytes(&manifest)?,
-        })
+        let stale = stale.iter().map(|file| file.name.clone()).collect();
+        Ok(Refresh { table: self.clone(), manifest, wanted, old, stale, report, _lock })
     }
 
     /// Takes out of the manifest what no longer holds, and returns the files that need reading.
@@ -189,47 +165,5 @@ impl Table {
         let paths =
             manifest.segments.iter().map(|segment| self.location.segment(segment.id)).chain([self.location.manifest()]);
         paths.map(|path| Ok(self.storage.identify(&path)?.map_or(0, |identity| identity.size))).sum()
-    }
-}
-
-impl Builder<'_> {
-    fn add_zone(&mut self, columns: Vec<ZoneColumn>) -> Result<()> {
-        let (segment, zone) = (self.manifest.segments.len(), self.zones.len());
-        match self.stretches.last_mut() {
-            Some(stretch) if stretch.segment == segment => stretch.zones.end += 1,
-            _ => self.stretches.push(Stretch { segment, zones: zone..zone + 1 }),
-        }
-        self.pending_bytes += columns.iter().map(ZoneColumn::memory_bytes).sum::<usize>();
-        self.zones.push(columns);
-        if self.pending_bytes >= PENDING_BYTES { self.publish_segment(true) } else { Ok(()) }
-    }
-
-    /// The zones of a file that is not recorded are never asked about.
-    fn end_file(&mut self, file: Option<&Listed>, schema: SchemaRecord) {
-        let (parts, schemas) = (std::mem::take(&mut self.stretches), &mut self.manifest.schemas);
-        let Some(file) = file else { return };
-        let schema = schemas.iter().rposition(|known| *known == schema).unwrap_or_else(|| {
-            schemas.push(schema);
-            schemas.len() - 1
-        });
-        self.manifest.files.insert(file.name.clone(), FileRecord { identity: file.identity, schema, parts });
-    }
-
-    fn publish_segment(&mut self, is_full: bool) -> Result<()> {
-        let (zone_count, settings) = (self.zones.len(), self.manifest.settings.clone());
-        if zone_count == 0 {
-            return Ok(());
-        }
-        let mut writer = SegmentWriter::with_options(zone_count, settings.clone(), self.threads)?;
-        note_settings(&mut writer, &settings)?;
-        for (zone, columns) in self.zones.drain(..).enumerate() {
-            columns.into_iter().try_for_each(|column| writer.add_column(zone, column))?;
-        }
-        let bytes = bytes::Bytes::from(writer.to_bytes()?);
-        let id = Segment::from_bytes(bytes.clone())?.id();
-        self.table.storage.publish(&self.table.location.segment(id), &bytes)?;
-        self.manifest.segments.push(SegmentRecord { id, zone_count, source_bytes: 0, is_full, settings });
-        self.pending_bytes = 0;
-        Ok(())
     }
 }

@@ -72,7 +72,7 @@ pub(super) trait Storage: Send + Sync {
     fn open_segment(&self, path: &Path) -> Result<Segment>;
 
     /// Makes the index's folder, and waits to be its only writer until the result is dropped.
-    fn lock(&self, folder: &Path) -> Result<Box<dyn Any>>;
+    fn lock(&self, folder: &Path) -> Result<Box<dyn Any + Send + Sync>>;
 
     /// Replaces a file, whole or not at all, and durably.
     fn publish(&self, path: &Path, bytes: &[u8]) -> Result<()>;
@@ -105,7 +105,7 @@ impl Storage for LocalFiles {
         Segment::open(path)
     }
 
-    fn lock(&self, folder: &Path) -> Result<Box<dyn Any>> {
+    fn lock(&self, folder: &Path) -> Result<Box<dyn Any + Send + Sync>> {
         let locked = || {
             fs::create_dir_all(folder)?;
             let file = File::options().create(true).append(true).open(folder.join("skipstone.lock"))?;

@@ -11,6 +11,7 @@ mod literals;
 #[path = "../support/random.rs"]
 mod random;
 mod scans;
+mod tasks;
 
 use std::fs::File;
 use std::path::Path;

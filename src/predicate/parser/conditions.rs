@@ -2,20 +2,21 @@
 
 use sqlparser::ast::{BinaryOperator, Expr, FunctionArg, FunctionArgExpr, FunctionArguments, InTarget, UnaryOperator};
 
-use super::constants::literal;
+use super::constants::{literal, parameter};
+use super::{Parameter, Parameters};
 use crate::Result;
 use crate::predicate::number::floor;
 use crate::predicate::{Comparison, Literal, Part, Pattern, Predicate, Test};
 
-pub(super) fn convert(condition: Expr) -> Result<Predicate> {
+pub(super) fn convert(condition: Expr, parameters: &Parameters) -> Result<Predicate> {
     match condition {
-        Expr::Nested(inner) => convert(*inner),
+        Expr::Nested(inner) => convert(*inner, parameters),
         Expr::BinaryOp { left, op: op @ (BinaryOperator::And | BinaryOperator::Or), right } => {
-            combine(*left, op, *right)
+            combine(*left, op, *right, parameters)
         }
-        Expr::UnaryOp { op: UnaryOperator::Not, expr } => Ok(!convert(*expr)?),
+        Expr::UnaryOp { op: UnaryOperator::Not, expr } => Ok(!convert(*expr, parameters)?),
         _ => {
-            let mut operands = Operands::default();
+            let mut operands = Operands { columns: Vec::new(), parameters };
             let understood = operands.test(&condition)?;
             Ok(understood
                 .unwrap_or_else(|| Predicate::Unknown { text: condition.to_string(), columns: operands.columns }))
@@ -25,19 +26,19 @@ pub(super) fn convert(condition: Expr) -> Result<Predicate> {
 
 /// Reads a test's operands, and notes the columns among them, so that a misspelt name or a value in double quotes can
 /// be reported even if the test is not understood.
-#[derive(Default)]
-struct Operands {
+struct Operands<'a> {
     columns: Vec<String>,
+    parameters: &'a Parameters,
 }
 
-impl Operands {
+impl Operands<'_> {
     fn column(&mut self, operand: &Expr) -> Option<String> {
         column(operand).inspect(|name| self.columns.push(name.clone()))
     }
 
     fn value(&mut self, operand: &Expr) -> Result<Option<Literal>> {
         self.column(operand);
-        literal(operand)
+        literal(operand, self.parameters)
     }
 
     fn text(&mut self, operand: &Expr) -> Result<Option<String>> {
@@ -62,7 +63,11 @@ impl Operands {
             }
             Expr::In { expr, target: InTarget::List(list), negated, .. } => {
                 let name = self.column(expr);
-                let values: Option<_> = list.iter().map(|value| self.value(value)).collect::<Result<_>>()?;
+                let values =
+                    match list.first().filter(|_| list.len() == 1).and_then(|only| parameter(only, self.parameters)) {
+                        Some(Parameter::List(values)) => Some(values.clone()),
+                        _ => list.iter().map(|value| self.value(value)).collect::<Result<_>>()?,
+                    };
                 (name.zip(values).map(|(name, values)| Predicate::test(name, Test::In(values))), *negated)
             }
             Expr::Between { expr, negated, low, high } => {
@@ -78,7 +83,10 @@ impl Operands {
     }
 
     fn comparison(&mut self, left: &Expr, comparison: Option<Comparison>, right: &Expr) -> Result<Option<Predicate>> {
-        let (names, values) = ([self.column(left), self.column(right)], [literal(left)?, literal(right)?]);
+        let (names, values) = (
+            [self.column(left), self.column(right)],
+            [literal(left, self.parameters)?, literal(right, self.parameters)?],
+        );
         Ok(match (names, comparison, values) {
             ([Some(name), _], Some(comparison), [_, Some(value)]) => Some(Predicate::compare(name, comparison, value)),
             ([_, Some(name)], Some(comparison), [Some(value), _]) => {
@@ -107,7 +115,7 @@ impl Operands {
 
     /// A constant, a boolean column, or a function.
     fn other(&mut self, condition: &Expr) -> Result<Option<Predicate>> {
-        if let Some(Literal::Boolean(flag)) = literal(condition)? {
+        if let Some(Literal::Boolean(flag)) = literal(condition, self.parameters)? {
             return Ok(Some(constant(flag)));
         }
         let Some((function, arguments)) = call(condition) else {
@@ -163,7 +171,7 @@ fn call(expression: &Expr) -> Option<(String, Vec<&Expr>)> {
 }
 
 /// A chain of one operator leans left and may be thousands long, so it is taken apart in a loop.
-fn combine(mut rest: Expr, operator: BinaryOperator, last: Expr) -> Result<Predicate> {
+fn combine(mut rest: Expr, operator: BinaryOperator, last: Expr, parameters: &Parameters) -> Result<Predicate> {
     let mut parts = vec![last];
     loop {
         match rest {
@@ -174,7 +182,7 @@ fn combine(mut rest: Expr, operator: BinaryOperator, last: Expr) -> Result<Predi
             first => break parts.push(first),
         }
     }
-    let parts = parts.into_iter().rev().map(convert).collect::<Result<_>>()?;
+    let parts = parts.into_iter().rev().map(|part| convert(part, parameters)).collect::<Result<_>>()?;
     Ok(if operator == BinaryOperator::And { Predicate::And(parts) } else { Predicate::Or(parts) })
 }
 

@@ -2,6 +2,7 @@
 
 use sqlparser::ast::{self, BinaryOperator, DataType, ExactNumberInfo, Expr, UnaryOperator};
 
+use super::{Parameter, Parameters};
 use crate::Result;
 use crate::error::{ensure, fail};
 use crate::predicate::Literal;
@@ -9,23 +10,37 @@ use crate::predicate::binary::parse_uuid;
 use crate::predicate::moment::{NANOS_A_DAY, parse_time, parse_timestamp};
 
 /// The expression's value, if it is a constant that is understood.
-pub(super) fn literal(expression: &Expr) -> Result<Option<Literal>> {
+pub(super) fn literal(expression: &Expr, parameters: &Parameters) -> Result<Option<Literal>> {
+    match parameter(expression, parameters) {
+        Some(Parameter::One(value)) => return Ok(Some(value.clone())),
+        Some(Parameter::List(_)) => fail!(Invalid, "parameter {expression} is a list, which only IN takes"),
+        None => {}
+    }
     Ok(match expression {
-        Expr::Nested(inner) => literal(inner)?,
+        Expr::Nested(inner) => literal(inner, parameters)?,
         Expr::Value(value) => plain(&value.value)?,
-        Expr::UnaryOp { op: sign @ (UnaryOperator::Minus | UnaryOperator::Plus), expr } => match literal(expr)? {
-            Some(Literal::Number(digits)) if !digits.starts_with(['-', '+']) => {
-                Some(Literal::Number(format!("{sign}{digits}")))
+        Expr::UnaryOp { op: sign @ (UnaryOperator::Minus | UnaryOperator::Plus), expr } => {
+            match literal(expr, parameters)? {
+                Some(Literal::Number(digits)) if !digits.starts_with(['-', '+']) => {
+                    Some(Literal::Number(format!("{sign}{digits}")))
+                }
+                _ => None,
             }
-            _ => None,
-        },
+        }
         Expr::BinaryOp { .. } if is_bare_date(expression) => {
             fail!(Invalid, "{expression} is arithmetic: a date takes single quotes, as in '2026-01-31'")
         }
         Expr::TypedString(typed) => with_type(plain(&typed.value.value)?, &typed.data_type)?,
-        Expr::Cast { expr, data_type, format: None, .. } => with_type(literal(expr)?, data_type)?,
+        Expr::Cast { expr, data_type, format: None, .. } => with_type(literal(expr, parameters)?, data_type)?,
         _ => None,
     })
+}
+
+pub(super) fn parameter<'a>(expression: &Expr, parameters: &'a Parameters) -> Option<&'a Parameter> {
+    match expression {
+        Expr::Value(ast::ValueWithSpan { value: ast::Value::Placeholder(name), .. }) => parameters.get(name),
+        _ => None,
+    }
 }
 
 /// What is left of a date when a shell has taken its quotes.

@@ -2,6 +2,7 @@
 
 mod conditions;
 mod constants;
+mod parameters;
 
 use std::mem::take;
 
@@ -10,6 +11,7 @@ use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token, Tokenizer};
 
 use self::conditions::convert;
+pub use self::parameters::{Parameter, Parameters};
 use super::{MAX_NESTING, Predicate};
 use crate::error::{ensure, fail};
 use crate::{Error, Result};
@@ -21,6 +23,15 @@ const MAX_CHAIN: usize = 10_000;
 impl Predicate {
     /// Reads a SQL condition. What no [`Test`](super::Test) stands for becomes [`Predicate::Unknown`].
     pub fn parse(text: &str) -> Result<Self> {
+        Self::read(text, None)
+    }
+
+    /// As [`parse`](Self::parse), with a value for each `?` and `$name`. `column IN ?` takes a list.
+    pub fn parse_with(text: &str, parameters: &Parameters) -> Result<Self> {
+        Self::read(text, Some(parameters))
+    }
+
+    fn read(text: &str, parameters: Option<&Parameters>) -> Result<Self> {
         let unreadable = |cause: &dyn std::fmt::Display| {
             let curly = text.contains(['‘', '’', '“', '”']);
             let advice = if curly { "; SQL needs straight quotes, not curly ones" } else { "" };
@@ -35,6 +46,10 @@ impl Predicate {
             "the predicate has over {MAX_CHAIN} names, values and operators: use IN for a long list"
         );
 
+        let tokens = match parameters {
+            Some(parameters) => parameters::name_placeholders(tokens, parameters)?,
+            None => tokens,
+        };
         let mut parser =
             Parser::new(&GenericDialect).with_recursion_limit(MAX_NESTING).with_tokens_with_locations(tokens);
         let parsed = parser.parse_expr().and_then(|condition| {
@@ -42,7 +57,7 @@ impl Predicate {
             parser.expect_token(&Token::EOF).map(|_| condition)
         });
         match parsed {
-            Ok(condition) => convert(condition),
+            Ok(condition) => convert(condition, parameters.unwrap_or(&Parameters::new())),
             Err(ParserError::RecursionLimitExceeded) => {
                 fail!(Invalid, "the predicate nests deeper than {MAX_NESTING} levels")
             }
