@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import skipstone
 import skipstone.spark
@@ -188,6 +190,18 @@ def test_read_takes_columns_parameters_globs_and_changed_files(spark: SparkSessi
         assert check_read(spark, part, skipstone.spark.read(spark, part, "id = 6"), "id = 6") <= 2
     rows_between(spark, 0, 4000).write.partitionBy("part").mode("append").parquet(str(table))
     assert skipstone.spark.read(spark, table, "id = 5").count() == 2
+    assert skipstone.spark.read(spark, table, "id = -5").select("_metadata.file_name").count() == 0
+
+
+@pytest.mark.parametrize("names", [("a=1/x", "a=2/x"), ("y=1/a=1/x", "y=1/a=2/x"), (".", "a=2")])
+def test_read_agrees_on_odd_layouts(spark: SparkSession, tmp_path: Path, names: tuple[str, str]) -> None:
+    table = tmp_path / "table"
+    for value, name in enumerate(names):
+        (table / name).mkdir(parents=True)
+        pq.write_table(pa.table({"v": [value]}), table / name / "f.parquet")
+    skipstone.index(table, "v")
+    for predicate in ["v = 0 AND a = 1", "v = 0", "v = 1"]:
+        check_read(spark, table, skipstone.spark.read(spark, table, predicate), predicate)
 
 
 def test_partial_filters_merge_into_those_of_one_machine(spark: SparkSession, written: Path) -> None:

@@ -5,6 +5,8 @@ from typing import Any, Protocol, TypeAlias
 
 import pyarrow as pa
 
+from ._objects import array_of
+
 
 class ArrowArray(Protocol):
     def __arrow_c_array__(self, requested_schema: Any = None) -> Any: ...
@@ -38,14 +40,11 @@ def column(values: Values, of_type: pa.DataType | None = None) -> pa.Array | pa.
         return pa.array(values)
     if hasattr(values, "__arrow_c_stream__"):
         return pa.chunked_array(values)
-    if of_type is None or getattr(values, "dtype", object) != object:  # noqa: E721 - a dtype only equals it
+    dtype = getattr(values, "dtype", None)
+    # pyarrow would end each of numpy's fixed-width strings at its first NUL.
+    if dtype is not None and getattr(dtype, "kind", "") not in ("O", "S", "U"):
         return pa.array(values)
-    objects = list(values)
-    typed = pa.array(objects, of_type)
-    if not pa.types.is_map(of_type) and not pa.types.is_decimal(of_type):
-        # That cut 1.5 down to 1 without a word, which a cast refuses to do.
-        pa.array(objects).cast(of_type)
-    return typed
+    return array_of(values.tolist() if hasattr(values, "tolist") else list(values), of_type)
 
 
 def pieces(values: pa.Array | pa.ChunkedArray) -> Iterator[pa.Array]:

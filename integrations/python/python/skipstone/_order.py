@@ -1,5 +1,6 @@
 """The null-aware comparator, and min and max that do not depend on the order of the rows."""
 
+import threading
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -49,6 +50,10 @@ def three_way(
     )
 
 
+# Guards what every MinMax keeps in Python, and is held only for a moment.
+STATE = threading.Lock()
+
+
 class MinMax:
     """The minimum and maximum of a column of any depth. It is a partial state, of the type of its first values."""
 
@@ -69,14 +74,19 @@ class MinMax:
         self.update(values)
 
     def _started(self, value_type: pa.DataType) -> _native.Extremes:
-        if self._native is None:
-            self._type, self._native = value_type, _native.Extremes(value_type, *self._options)
-        return self._native
+        with STATE:
+            if self._native is None:
+                self._type, self._native = value_type, _native.Extremes(value_type, *self._options)
+            return self._native
+
+    def _add_nulls(self, count: int) -> None:
+        with STATE:
+            self._untyped_nulls += count
 
     def update(self, values: Values) -> None:
         for piece in pieces(column(values, self._type if self._native else None)):
             if piece.type == pa.null():
-                self._untyped_nulls += len(piece)
+                self._add_nulls(len(piece))
             else:
                 self._started(piece.type).update(piece)
 
@@ -84,7 +94,7 @@ class MinMax:
         """Takes what another, of the same type and options, has taken."""
         if other._native is not None:
             self._started(other._type).merge(other._native.save())
-        self._untyped_nulls += other._untyped_nulls
+        self._add_nulls(other._untyped_nulls)
 
     def min(self) -> pa.Scalar:
         """It is null if there was no value. An indeterminate answer is a ValueError."""

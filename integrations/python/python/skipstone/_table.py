@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict, Unpack
 
 import pyarrow as pa
@@ -89,9 +89,11 @@ def native_condition(predicate: str, parameters: Parameters) -> tuple[str, dict[
         # No type of Arrow's holds every Python integer, and each of the others is read as it would be alone.
         if isinstance(value, int) and not -(2**63) <= value < 2**63:
             return [(pa.array([value], pa.decimal256(76)), False)]
+        if isinstance(value, Iterator) and not hasattr(value, "__arrow_c_stream__"):
+            value = list(value)
         try:
             found = column(value if is_column(value) else [value])
-        except (OverflowError, pa.ArrowInvalid, pa.ArrowTypeError):
+        except (ValueError, TypeError):
             if not is_column(value):
                 raise
             return [each for item in value for each in arrays(item)]

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+from urllib.parse import unquote
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession
@@ -37,18 +38,35 @@ def read(spark: SparkSession, path: Path, predicate: str | Column, parameters: P
     # Each call into Java is a round trip, so the names come as one. No URI has a space.
     uris = jvm.scala.Predef.genericWrapArray(relation.inputFiles()).mkString(" ")
     files = [path_of_uri(uri) for uri in uris.split(" ") if uri]
-    kept = kept_files(spark, result, files, partition_keys)
+    base = base_path(files, partition_keys)
+    kept = files if base is None else kept_files(spark, result, files, partition_keys)
     if len(kept) == len(files):
         return result
     if not kept:
-        return spark.createDataFrame([], result.schema)
+        return result.filter("false")
 
     # The whole table's schema keeps each column and partition key of the type that it had.
     reader = spark.read.schema(whole.schema)
     if partition_keys:
-        reader = reader.option("basePath", "file://" + kept[0].rsplit("/", len(partition_keys) + 1)[0])
+        reader = reader.option("basePath", f"file://{base}")
     with setting(spark, LISTING_THRESHOLD, str(len(kept))):
         return filtered(reader.parquet(*map(hadoop_name, kept)).select(*map(whole_name, whole.columns)))
+
+
+def base_path(files: list[str], partition_keys: list[str]) -> str | None:
+    """The folder above the partition folders, or None unless each file lies directly in those.
+
+    With any other layout, Spark may see other partition values or rows in a list of files than in their folder.
+    """
+    if not partition_keys:
+        return ""
+    bases, keys = set(), [f"{key.lower()}=" for key in partition_keys]
+    for folder in set(map(os.path.dirname, files)):
+        base, *folders = folder.rsplit("/", len(keys))
+        if [unquote("".join(name.partition("=")[:2])).lower() for name in folders] != keys:
+            return None
+        bases.add(base)
+    return bases.pop() if len(bases) == 1 else None
 
 
 def whole_name(column: str) -> str:
