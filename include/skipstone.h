@@ -1464,6 +1464,16 @@ sks_status sks_advice_column(const sks_advice *advice, size_t rank, sks_column_a
 void sks_advice_free(sks_advice *advice);
 
 /**
+ * From now on, takes the buckets and blocks of filters from the host, which can then count and limit them. Handles and
+ * other bookkeeping still come from `malloc`. `allocate_zeroed` returns `size` zero bytes of any alignment, or NULL,
+ * which fails the call in progress with SKS_ERR_MEMORY. It can be set once, and earlier filters are not affected.
+ *
+ * Ownership: both functions must stay callable for as long as the library is used. Threads: any; they are called on
+ * whichever thread makes, grows or frees a filter.
+ */
+sks_status sks_set_allocator(void *(*allocate_zeroed)(size_t size), void (*release)(void *block), sks_error *error);
+
+/**
  * Makes an empty filter. `options` may be NULL.
  *
  * Ownership: free `*out` with sks_bloom_free. Threads: any.
@@ -1878,6 +1888,20 @@ sks_status sks_cuckoo_loader_new(const void *header,
                                  sks_error *error);
 
 /**
+ * As sks_cuckoo_describe, for the filter that the header promises.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any, while none changes `loader`.
+ */
+sks_status sks_cuckoo_loader_describe(const sks_cuckoo_loader *loader, sks_cuckoo_info *info, sks_error *error);
+
+/**
+ * Allocates the whole filter now, so that no chunk can fail for lack of memory.
+ *
+ * Ownership: `loader` is borrowed for the call. Threads: needs `loader` to itself.
+ */
+sks_status sks_cuckoo_loader_reserve(sks_cuckoo_loader *loader, sks_error *error);
+
+/**
  * Takes a later chunk, with the cursor that it was dumped with. Chunks may come in any order, or again.
  *
  * Ownership: `chunk` is borrowed for the call. Threads: needs `loader` to itself.
@@ -1894,6 +1918,26 @@ sks_status sks_cuckoo_loader_add(sks_cuckoo_loader *loader,
  * Ownership: `loader` is borrowed for the call. Threads: any, while none changes `loader`.
  */
 bool sks_cuckoo_loader_is_complete(const sks_cuckoo_loader *loader);
+
+/**
+ * As sks_cuckoo_dump, but passes over the bytes that have not arrived. Another loader that is given these chunks carries
+ * on where this one is.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any, while none changes `loader`.
+ */
+sks_status sks_cuckoo_loader_dump(const sks_cuckoo_loader *loader,
+                                  uint64_t *cursor,
+                                  void *buffer,
+                                  size_t capacity,
+                                  size_t *size,
+                                  sks_error *error);
+
+/**
+ * Fails as sks_cuckoo_loader_finish would, but keeps the loader, so that a damaged chunk can be sent again.
+ *
+ * Ownership: `loader` is borrowed for the call. Threads: any, while none changes `loader`.
+ */
+sks_status sks_cuckoo_loader_verify(const sks_cuckoo_loader *loader, sks_error *error);
 
 /**
  * Gives the filter, if every byte has arrived and our own dump's checksum matches.

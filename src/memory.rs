@@ -1,16 +1,39 @@
 //! Zeroed, cache-line-aligned memory whose allocation may fail.
 
 use std::alloc::{self, Layout};
+use std::ffi::c_void;
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
+use std::sync::OnceLock;
 
 use memmap2::MmapMut;
 use zerocopy::FromZeros;
 
+use crate::error::ensure;
 use crate::{Error, Result};
 
 pub(crate) const CACHE_LINE: usize = 64;
 pub(crate) const HUGE_PAGE: usize = 2 << 20;
+
+/// A host's own allocator, which lets it count and limit the memory of filters.
+pub(crate) struct HostAllocator {
+    pub allocate_zeroed: unsafe extern "C" fn(usize) -> *mut c_void,
+    pub release: unsafe extern "C" fn(*mut c_void),
+}
+
+static HOST_ALLOCATOR: OnceLock<HostAllocator> = OnceLock::new();
+
+impl HostAllocator {
+    /// Takes every later [`AlignedBytes`] from this allocator.
+    ///
+    /// # Safety
+    ///
+    /// The functions behave as `calloc` and `free` do, for as long as the library is used.
+    pub unsafe fn install(self) -> Result<()> {
+        ensure!(HOST_ALLOCATOR.set(self).is_ok(), Invalid, "an allocator has been set already");
+        Ok(())
+    }
+}
 
 /// An owned run of bytes that starts on a cache line.
 ///
@@ -19,8 +42,13 @@ pub(crate) const HUGE_PAGE: usize = 2 << 20;
 pub struct AlignedBytes {
     start: NonNull<u8>,
     len: usize,
-    /// Owns the bytes of a large run. A small one comes from the global allocator.
-    mapping: Option<MmapMut>,
+    source: Source,
+}
+
+enum Source {
+    Heap,
+    Mapping { _unmapped_on_drop: MmapMut },
+    Host { block: NonNull<u8> },
 }
 
 // SAFETY: the bytes are owned, and reached only through `&self` and `&mut self`.
@@ -30,7 +58,11 @@ unsafe impl Sync for AlignedBytes {}
 
 impl AlignedBytes {
     pub(crate) fn zeroed(len: usize) -> Result<Self> {
-        let allocated = if len < HUGE_PAGE { Self::on_heap(len) } else { Self::on_huge_pages(len) };
+        let allocated = match HOST_ALLOCATOR.get() {
+            Some(host) => Self::from_host(host, len),
+            None if len < HUGE_PAGE => Self::on_heap(len),
+            None => Self::on_huge_pages(len),
+        };
         allocated.ok_or(Error::OutOfMemory(len as u64))
     }
 
@@ -40,10 +72,26 @@ impl AlignedBytes {
         Ok(copy)
     }
 
+    fn from_host(host: &HostAllocator, len: usize) -> Option<Self> {
+        // Spare bytes can push a block into the host's next size class, so a block without any is tried first.
+        for spare in [0, CACHE_LINE - 1] {
+            // SAFETY: promised to `install`.
+            let block = NonNull::new(unsafe { (host.allocate_zeroed)(len.max(1).checked_add(spare)?) })?.cast::<u8>();
+            let skipped = block.addr().get().wrapping_neg() % CACHE_LINE;
+            if skipped <= spare {
+                // SAFETY: the block has that many bytes more than the run.
+                return Some(Self { start: unsafe { block.add(skipped) }, len, source: Source::Host { block } });
+            }
+            // SAFETY: the host has just allocated it.
+            unsafe { (host.release)(block.as_ptr().cast()) };
+        }
+        None
+    }
+
     fn on_heap(len: usize) -> Option<Self> {
         // SAFETY: the layout's size is not zero.
         let start = NonNull::new(unsafe { alloc::alloc_zeroed(Self::heap_layout(len)) })?;
-        Some(Self { start, len, mapping: None })
+        Some(Self { start, len, source: Source::Heap })
     }
 
     fn heap_layout(len: usize) -> Layout {
@@ -58,15 +106,18 @@ impl AlignedBytes {
         #[cfg(target_os = "linux")]
         let _ = mapping.advise_range(memmap2::Advice::HugePage, skipped, len);
         let start = NonNull::from(&mut mapping[skipped..]).cast();
-        Some(Self { start, len, mapping: Some(mapping) })
+        Some(Self { start, len, source: Source::Mapping { _unmapped_on_drop: mapping } })
     }
 }
 
 impl Drop for AlignedBytes {
     fn drop(&mut self) {
-        if self.mapping.is_none() {
+        match (&self.source, HOST_ALLOCATOR.get()) {
             // SAFETY: `on_heap` allocated `start` with this layout.
-            unsafe { alloc::dealloc(self.start.as_ptr(), Self::heap_layout(self.len)) }
+            (Source::Heap, _) => unsafe { alloc::dealloc(self.start.as_ptr(), Self::heap_layout(self.len)) },
+            // SAFETY: the block is from this allocator, which is never replaced.
+            (Source::Host { block }, Some(host)) => unsafe { (host.release)(block.as_ptr().cast()) },
+            _ => {}
         }
     }
 }

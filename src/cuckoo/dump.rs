@@ -21,6 +21,12 @@ pub struct Chunk<'a> {
     pub bytes: Cow<'a, [u8]>,
 }
 
+/// Checks a request for a chunk. Gives the offset in the body that it asks for, or `None` for the header.
+pub(super) fn body_offset(cursor: u64, max_len: usize) -> Result<Option<u64>> {
+    ensure!(max_len > 0, Invalid, "a chunk needs room for a byte");
+    Ok(cursor.checked_sub(1))
+}
+
 impl<S: Deref<Target = [u8]>> Cuckoo<S> {
     /// How many bytes [`serialize_into`](Self::serialize_into) writes.
     pub fn serialized_len(&self) -> usize {
@@ -50,8 +56,7 @@ impl<S: Deref<Target = [u8]>> Cuckoo<S> {
     ///
     /// In the Redis layout, with [`MAX_CHUNK_BYTES`], these are the replies of CF.SCANDUMP.
     pub fn dump(&self, cursor: u64, max_len: usize) -> Result<Option<Chunk<'_>>> {
-        ensure!(max_len > 0, Invalid, "a chunk needs room for a byte");
-        let Some(mut skipped) = cursor.checked_sub(1) else {
+        let Some(mut skipped) = body_offset(cursor, max_len)? else {
             let header = if self.options.layout == Layout::Redis { self.redis_header() } else { self.header() };
             return Ok(Some(Chunk { cursor: 1, bytes: header.into() }));
         };

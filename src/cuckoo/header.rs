@@ -7,7 +7,7 @@ use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes, KnownLayout, Unaligne
 
 use super::geometry::Geometry;
 use super::overflow::Overflow;
-use super::{Cuckoo, CuckooOptions, Layout, Table};
+use super::{Cuckoo, CuckooInfo, CuckooOptions, Layout, Table};
 use crate::envelope::Envelope;
 use crate::error::{ensure, fail};
 use crate::keys::{Domain, KeyClass, Unit};
@@ -87,6 +87,7 @@ fn checksum<'a>(regions: impl Iterator<Item = &'a [u8]>) -> u32 {
 }
 
 /// A checked header: everything about a stored filter but its body.
+#[derive(Clone)]
 pub(super) struct Plan {
     pub options: CuckooOptions,
     class: Option<KeyClass>,
@@ -164,6 +165,11 @@ impl Plan {
 
     pub fn body_len(&self) -> u64 {
         self.region_lens().fold(0, u64::saturating_add)
+    }
+
+    pub fn info(&self) -> CuckooInfo {
+        let (first, sub_filters) = (self.geometries[0], self.geometries.len());
+        CuckooInfo::new(self.options, first, sub_filters, self.items, self.deletes, self.body_len())
     }
 
     /// The filter, from regions of the planned sizes.

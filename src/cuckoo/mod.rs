@@ -133,6 +133,15 @@ pub struct CuckooInfo {
     pub false_rate_bound: f64,
 }
 
+impl CuckooInfo {
+    fn new(options: CuckooOptions, first: Geometry, sub_filters: usize, items: u64, deletes: u64, bytes: u64) -> Self {
+        let load = if first.layout == Layout::Native { first.load() } else { 1.0 };
+        let compared = 2.0 * first.bucket_size as f64 * load * sub_filters as f64;
+        let false_rate_bound = (compared / (2_f64.powi(options.fingerprint_bits as i32) - 1.0)).min(1.0);
+        Self { options, first_buckets: first.bucket_count(), sub_filters, items, deletes, bytes, false_rate_bound }
+    }
+}
+
 impl CuckooFilter {
     /// An empty filter. In the native layout it holds `capacity` keys before it grows.
     pub fn new(capacity: u64, options: CuckooOptions) -> Result<Self> {
@@ -184,18 +193,8 @@ impl<S: Deref<Target = [u8]>> Cuckoo<S> {
 
     /// The filter's sizes and counters.
     pub fn info(&self) -> CuckooInfo {
-        let first = self.tables[0].geometry;
-        let load = if first.layout == Layout::Native { first.load() } else { 1.0 };
-        let compared = 2.0 * first.bucket_size as f64 * load * self.tables.len() as f64;
-        CuckooInfo {
-            options: self.options,
-            first_buckets: first.bucket_count(),
-            sub_filters: self.tables.len(),
-            items: self.items,
-            deletes: self.deletes,
-            bytes: self.byte_size(),
-            false_rate_bound: (compared / (2_f64.powi(self.options.fingerprint_bits as i32) - 1.0)).min(1.0),
-        }
+        let (first, sub_filters) = (self.tables[0].geometry, self.tables.len());
+        CuckooInfo::new(self.options, first, sub_filters, self.items, self.deletes, self.byte_size())
     }
 
     /// The bytes that follow the header when the filter is stored.

@@ -295,28 +295,32 @@ pub unsafe extern "C" fn sks_cuckoo_describe(
     info: *mut sks_cuckoo_info,
     error: *mut sks_error,
 ) -> sks_status {
-    let describe =
-        |CuckooInfo { options, first_buckets, sub_filters, items, deletes, bytes, false_rate_bound }| sks_cuckoo_info {
-            struct_size: 0,
-            items,
-            deletes,
-            first_buckets,
-            bytes,
-            max_bytes: options.max_bytes,
-            false_rate_bound,
-            sub_filters: sub_filters as u32,
-            layout: options.layout as u32,
-            bucket_size: options.bucket_size,
-            fingerprint_bits: options.fingerprint_bits,
-            max_kicks: options.max_kicks,
-            expansion: or_default(options.expansion, SKS_CUCKOO_NO_GROWTH),
-        };
     // SAFETY: the header's contract.
-    unsafe {
-        guard(error, || {
-            write_report(info, "info", &describe(reading!(borrow(cuckoo, "cuckoo")?, filter => filter.info())))
-        })
-    }
+    unsafe { guard(error, || write_info(info, reading!(borrow(cuckoo, "cuckoo")?, filter => filter.info()))) }
+}
+
+/// # Safety
+///
+/// `out` is NULL or valid.
+pub(super) unsafe fn write_info(out: *mut sks_cuckoo_info, info: CuckooInfo) -> Result<()> {
+    let CuckooInfo { options, first_buckets, sub_filters, items, deletes, bytes, false_rate_bound } = info;
+    let report = sks_cuckoo_info {
+        struct_size: 0,
+        items,
+        deletes,
+        first_buckets,
+        bytes,
+        max_bytes: options.max_bytes,
+        false_rate_bound,
+        sub_filters: sub_filters as u32,
+        layout: options.layout as u32,
+        bucket_size: options.bucket_size,
+        fingerprint_bits: options.fingerprint_bits,
+        max_kicks: options.max_kicks,
+        expansion: or_default(options.expansion, SKS_CUCKOO_NO_GROWTH),
+    };
+    // SAFETY: the caller's promise.
+    unsafe { write_report(out, "info", &report) }
 }
 
 /// The size of the sub-filters and the overflow counts in bytes, or 0 for NULL.

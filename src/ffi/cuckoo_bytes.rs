@@ -3,9 +3,10 @@
 use std::ffi::c_void;
 
 use super::arguments::*;
-use super::cuckoo::{Handle, reading};
-use super::{guard, sks_cuckoo, sks_error, sks_status};
-use crate::cuckoo::{CuckooLoader, CuckooView, MAX_BYTES};
+use super::cuckoo::{Handle, reading, write_info};
+use super::{guard, sks_cuckoo, sks_cuckoo_info, sks_error, sks_status};
+use crate::Result;
+use crate::cuckoo::{Chunk, CuckooLoader, CuckooView, MAX_BYTES};
 use crate::error::check_room;
 
 /// Puts a filter together from the chunks of a dump, ours or RedisBloom's. There is no filter to ask until every byte
@@ -86,9 +87,29 @@ pub unsafe extern "C" fn sks_cuckoo_dump(
 ) -> sks_status {
     // SAFETY: the header's contract.
     unsafe {
+        write_chunk(
+            cursor,
+            (buffer, capacity, size),
+            error,
+            |cursor| reading!(borrow(cuckoo, "cuckoo")?, filter => filter.dump(cursor, capacity)),
+        )
+    }
+}
+
+/// # Safety
+///
+/// The pointers are NULL or valid, and `buffer` has `capacity` bytes.
+unsafe fn write_chunk<'a>(
+    cursor: *mut u64,
+    (buffer, capacity, size): (*mut c_void, usize, *mut usize),
+    error: *mut sks_error,
+    chunk_after: impl FnOnce(u64) -> Result<Option<Chunk<'a>>>,
+) -> sks_status {
+    // SAFETY: the caller's promise.
+    unsafe {
         guard(error, || {
             let (cursor, size) = (borrow_mut(cursor, "cursor")?, borrow_mut(size, "size")?);
-            let chunk = reading!(borrow(cuckoo, "cuckoo")?, filter => filter.dump(*cursor, capacity))?;
+            let chunk = chunk_after(*cursor)?;
             let (next, bytes) = chunk.as_ref().map_or((0, &[][..]), |chunk| (chunk.cursor, &chunk.bytes));
             check_room("header", bytes.len(), capacity)?;
             slice_mut(buffer.cast(), bytes.len(), "buffer")?.copy_from_slice(bytes);
@@ -116,6 +137,31 @@ pub unsafe extern "C" fn sks_cuckoo_loader_new(
     unsafe { guard(error, || create(out, || new(bytes(header, size, "header")?))) }
 }
 
+/// As sks_cuckoo_describe, for the filter that the header promises.
+///
+/// Ownership: everything is borrowed for the call. Threads: any, while none changes `loader`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sks_cuckoo_loader_describe(
+    loader: *const sks_cuckoo_loader,
+    info: *mut sks_cuckoo_info,
+    error: *mut sks_error,
+) -> sks_status {
+    // SAFETY: the header's contract.
+    unsafe { guard(error, || write_info(info, borrow(loader, "loader")?.0.info())) }
+}
+
+/// Allocates the whole filter now, so that no chunk can fail for lack of memory.
+///
+/// Ownership: `loader` is borrowed for the call. Threads: needs `loader` to itself.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sks_cuckoo_loader_reserve(
+    loader: *mut sks_cuckoo_loader,
+    error: *mut sks_error,
+) -> sks_status {
+    // SAFETY: the header's contract.
+    unsafe { guard(error, || borrow_mut(loader, "loader")?.0.reserve()) }
+}
+
 /// Takes a later chunk, with the cursor that it was dumped with. Chunks may come in any order, or again.
 ///
 /// Ownership: `chunk` is borrowed for the call. Threads: needs `loader` to itself.
@@ -138,6 +184,39 @@ pub unsafe extern "C" fn sks_cuckoo_loader_add(
 pub unsafe extern "C" fn sks_cuckoo_loader_is_complete(loader: *const sks_cuckoo_loader) -> bool {
     // SAFETY: the header's contract.
     unsafe { loader.as_ref() }.is_some_and(|loader| loader.0.is_complete())
+}
+
+/// As sks_cuckoo_dump, but passes over the bytes that have not arrived. Another loader that is given these chunks carries
+/// on where this one is.
+///
+/// Ownership: everything is borrowed for the call. Threads: any, while none changes `loader`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sks_cuckoo_loader_dump(
+    loader: *const sks_cuckoo_loader,
+    cursor: *mut u64,
+    buffer: *mut c_void,
+    capacity: usize,
+    size: *mut usize,
+    error: *mut sks_error,
+) -> sks_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        write_chunk(cursor, (buffer, capacity, size), error, |cursor| {
+            borrow(loader, "loader")?.0.dump(cursor, capacity)
+        })
+    }
+}
+
+/// Fails as sks_cuckoo_loader_finish would, but keeps the loader, so that a damaged chunk can be sent again.
+///
+/// Ownership: `loader` is borrowed for the call. Threads: any, while none changes `loader`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sks_cuckoo_loader_verify(
+    loader: *const sks_cuckoo_loader,
+    error: *mut sks_error,
+) -> sks_status {
+    // SAFETY: the header's contract.
+    unsafe { guard(error, || borrow(loader, "loader")?.0.verify()) }
 }
 
 /// Gives the filter, if every byte has arrived and our own dump's checksum matches.

@@ -11,6 +11,7 @@
 
 mod adaptive;
 mod advisor;
+mod allocator;
 mod arguments;
 mod arrow;
 mod bloom;
@@ -43,6 +44,7 @@ use std::ffi::c_char;
 
 pub use adaptive::*;
 pub use advisor::*;
+pub use allocator::*;
 pub use arrow::{ArrowArray, ArrowSchema};
 pub use bloom::*;
 pub use bloom_bytes::*;

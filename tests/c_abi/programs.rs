@@ -69,6 +69,11 @@ fn cuckoo_filters_work_and_refuse_misuse() {
 }
 
 #[test]
+fn a_hosts_allocator_counts_and_limits_filters() {
+    assert_eq!(run_linked("tests/c_abi/allocator.c", &[]), "done\n");
+}
+
+#[test]
 fn misuse_gives_a_status_and_a_message_and_never_absent() {
     assert_eq!(run_linked("tests/c_abi/misuse.c", &[]), "done\n");
 }

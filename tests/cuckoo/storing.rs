@@ -47,6 +47,43 @@ fn chunks_are_bounded_and_load_in_any_order() {
 }
 
 #[test]
+fn a_load_is_carried_on_from_the_dump_of_its_loader() {
+    let (filter, mut random) = (sample(), Random::new(2));
+    for max_len in [1, 7, 1 << 20] {
+        let mut chunks = dump(&filter, 5);
+        let header = chunks.remove(0).1;
+        let (early, late): (Vec<_>, Vec<_>) = chunks.into_iter().partition(|_| !random.word().is_multiple_of(3));
+        let mut first = CuckooLoader::new(&header, MAX_BYTES).unwrap();
+        early.iter().for_each(|(cursor, bytes)| first.add(*cursor, bytes).unwrap());
+        assert_eq!(first.info(), filter.info());
+
+        let mut second = CuckooLoader::new(&first.dump(0, max_len).unwrap().unwrap().bytes, MAX_BYTES).unwrap();
+        second.reserve().unwrap();
+        let (mut cursor, mut carried) = (1, 0);
+        while let Some(chunk) = first.dump(cursor, max_len).unwrap() {
+            assert!(chunk.bytes.len() <= max_len);
+            second.add(chunk.cursor, &chunk.bytes).unwrap();
+            (cursor, carried) = (chunk.cursor, carried + chunk.bytes.len());
+        }
+        assert_eq!(carried, early.iter().map(|(_, bytes)| bytes.len()).sum::<usize>());
+        assert!(second.verify().unwrap_err().to_string().contains("half loaded"));
+        late.iter().for_each(|(cursor, bytes)| second.add(*cursor, bytes).unwrap());
+        assert_eq!(second.finish().unwrap().serialize().unwrap(), filter.serialize().unwrap());
+    }
+}
+
+#[test]
+fn a_damaged_chunk_can_be_sent_again() {
+    let chunks = dump(&sample(), 16);
+    let mut loader = CuckooLoader::new(&chunks[0].1, MAX_BYTES).unwrap();
+    chunks[2..].iter().for_each(|(cursor, bytes)| loader.add(*cursor, bytes).unwrap());
+    loader.add(chunks[1].0, &[0xee; 16]).unwrap();
+    assert!(loader.is_complete() && loader.verify().unwrap_err().to_string().contains("checksum"));
+    loader.add(chunks[1].0, &chunks[1].1).unwrap();
+    loader.verify().unwrap();
+}
+
+#[test]
 fn a_chunk_that_is_not_part_of_the_filter_is_refused() {
     let (filter, first_len) = (sample(), 48);
     let mut loader = CuckooLoader::new(&dump(&filter, 1)[0].1, MAX_BYTES).unwrap();
