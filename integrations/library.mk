@@ -8,6 +8,11 @@ WARNINGS := -Wall -Wextra -Werror
 PYTHON := $(TARGET)/python/bin/python
 PYTEST := SKIPSTONE=$(TARGET)/release/skipstone PYTHONPATH=$(ROOT)/tests/engines $(PYTHON) -B -m pytest -q -rs -p no:cacheprovider
 
+# $(call crate_file,CRATE,VERSION,PATH) prints a file of a crate. Asking cargo about a crate has it download that crate, and
+# nothing that it depends on.
+crate_file = cargo info --quiet $1@$2 > /dev/null && \
+	tar -xzOf "$$(ls "$${CARGO_HOME:-$$HOME/.cargo}"/registry/cache/*/$1-$2.crate | head -n 1)" $1-$2/$3
+
 .PHONY: all test clean cargo python
 all:
 

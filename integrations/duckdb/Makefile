@@ -37,12 +37,9 @@ build/%.o: %.cpp | $(HEADERS)
 	@mkdir -p $(@D)
 	$(CXX) $(FLAGS) $(CXXFLAGS) -c $< -o $@
 
-# Asking cargo about a crate has it download that crate, and nothing that it depends on.
 $(HEADERS):
-	cargo info --quiet libduckdb-sys@$(CRATE_VERSION) > /dev/null
 	mkdir -p $@.new
-	tar -xzOf "$$(ls "$${CARGO_HOME:-$$HOME/.cargo}"/registry/cache/*/libduckdb-sys-$(CRATE_VERSION).crate | head -n 1)" \
-		libduckdb-sys-$(CRATE_VERSION)/duckdb.tar.gz | \
+	$(call crate_file,libduckdb-sys,$(CRATE_VERSION),duckdb.tar.gz) | \
 		tar -xz -C $@.new --strip-components 1 duckdb/src/include duckdb/third_party/fmt/include
 	mv $@.new $@
 
