@@ -94,6 +94,13 @@ impl<S: Deref<Target = [u8]>> Cuckoo<S> {
 
     #[inline(never)]
     fn contains_anywhere(&self, hash: u64) -> bool {
+        // The newest sub-filters are the largest, so their buckets arrive while the older ones are searched.
+        for table in self.tables.iter().rev().take_while(|table| table.bytes.len() > PREFETCH_ABOVE) {
+            table.geometry.specialised(
+                #[inline(always)]
+                |geometry| geometry.spot(hash).buckets.map(|bucket| table.buckets(geometry).prefetch(bucket)),
+            );
+        }
         let mut found = self.overflow.count(hash) != 0;
         for table in &self.tables {
             found |= table.geometry.specialised(
