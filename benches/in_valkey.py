@@ -15,7 +15,7 @@ from key_value_server import PRODUCTS, Server, encoded
 
 PROBES = 500_000
 KEYS_A_COMMAND = 1000
-TURNS = 5
+TURNS = 7
 END = b"$3\r\nend\r\n"
 
 
@@ -78,13 +78,17 @@ def race(server: Server, count: int, turns_to_fill: int) -> None:
 
     seconds(server, in_bulk(keys, "SADD", "set"))
     gets, members = for_each(probes, "GET", ...), in_bulk(probes, "SMISMEMBER", "set")
+
+    def ask(commands: str, name: str, ours: bytes, theirs: bytes) -> None:
+        turns = [(seconds(server, ours), seconds(server, theirs)) for _ in range(TURNS)]
+        report(commands, f"{count:,}, {name}", PROBES, turns)
+
     for name in filters:
-        for commands, ours, theirs in [
-            ("CF.EXISTS, GET", for_each(probes, "CF.EXISTS", name, ...), gets),
-            ("CF.MEXISTS, SMISMEMBER", in_bulk(probes, "CF.MEXISTS", name), members),
-        ]:
-            turns = [(seconds(server, ours), seconds(server, theirs)) for _ in range(TURNS)]
-            report(commands, f"{count:,}, {name}", PROBES, turns)
+        ask("CF.EXISTS, GET", name, for_each(probes, "CF.EXISTS", name, ...), gets)
+    # A key of another type never reaches the library, so this is what the server charges for a module's command.
+    ask("CF.EXISTS, GET", "no filter", for_each(probes, "CF.EXISTS", "set", ...), gets)
+    for name in filters:
+        ask("CF.MEXISTS, SMISMEMBER", name, in_bulk(probes, "CF.MEXISTS", name), members)
 
 
 for product in sys.argv[1:] or PRODUCTS:

@@ -11,7 +11,7 @@ Start = Callable[..., Server]
 
 
 def items(count: int, prefix: str = "item") -> list[bytes]:
-    """Of every length from 6 to 45 bytes."""
+    """Of many lengths, both sides of the 12 bytes that a view holds in place."""
     return [f"{prefix}-{number}{'.' * (number % 37)}".encode() for number in range(count)]
 
 
