@@ -1361,6 +1361,14 @@ sks_status sks_adaptive_insert(sks_adaptive *adaptive, const sks_keys *keys, sks
 sks_status sks_adaptive_merge(sks_adaptive *into, const sks_adaptive *from, sks_error *error);
 
 /**
+ * Lowers `max_bytes` to `1 / factor` of its blocks, whose count `factor` divides. The builder is then exactly as if it
+ * had been made with that cap. Any failure poisons it.
+ *
+ * Ownership: nothing is kept. Threads: needs `adaptive` to itself.
+ */
+sks_status sks_adaptive_fold(sks_adaptive *adaptive, size_t factor, sks_error *error);
+
+/**
  * Makes the filter of the keys so far, within 5% and one block of the size for their exact count. The builder can
  * go on taking keys.
  *
@@ -1408,6 +1416,14 @@ sks_status sks_adaptive_serialize(const sks_adaptive *adaptive,
  * Ownership: `data` is borrowed for the call; free `*out` with sks_adaptive_free. Threads: any.
  */
 sks_status sks_adaptive_load(const void *data, size_t size, sks_adaptive **out, sks_error *error);
+
+/**
+ * Checks a partial state, and sets `*maybe` if it may hold one SKS_KEY_HASH key, without loading it. Below the cap the
+ * answer is exact. On failure `*maybe` is true.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any.
+ */
+sks_status sks_adaptive_probe_serialized(const void *data, size_t size, uint64_t hash, bool *maybe, sks_error *error);
 
 /**
  * Frees a builder. NULL is ignored.

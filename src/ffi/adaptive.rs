@@ -116,6 +116,20 @@ pub unsafe extern "C" fn sks_adaptive_merge(
     unsafe { change(into, error, |builder| if itself { Ok(()) } else { builder.merge(&borrow(from, "from")?.0) }) }
 }
 
+/// Lowers `max_bytes` to `1 / factor` of its blocks, whose count `factor` divides. The builder is then exactly as if it
+/// had been made with that cap. Any failure poisons it.
+///
+/// Ownership: nothing is kept. Threads: needs `adaptive` to itself.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sks_adaptive_fold(
+    adaptive: *mut sks_adaptive,
+    factor: usize,
+    error: *mut sks_error,
+) -> sks_status {
+    // SAFETY: the header's contract.
+    unsafe { change(adaptive, error, |builder| builder.fold(factor)) }
+}
+
 /// Makes the filter of the keys so far, within 5% and one block of the size for their exact count. The builder can
 /// go on taking keys.
 ///
@@ -206,6 +220,29 @@ pub unsafe extern "C" fn sks_adaptive_load(
 ) -> sks_status {
     // SAFETY: the header's contract.
     unsafe { guard(error, || create(out, || AdaptiveBloom::deserialize(bytes(data, size, "data")?).map(sks_adaptive))) }
+}
+
+/// Checks a partial state, and sets `*maybe` if it may hold one SKS_KEY_HASH key, without loading it. Below the cap the
+/// answer is exact. On failure `*maybe` is true.
+///
+/// Ownership: everything is borrowed for the call. Threads: any.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sks_adaptive_probe_serialized(
+    data: *const c_void,
+    size: usize,
+    hash: u64,
+    maybe: *mut bool,
+    error: *mut sks_error,
+) -> sks_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        guard(error, || {
+            let maybe = borrow_mut(maybe, "maybe")?;
+            *maybe = true;
+            *maybe = AdaptiveBloom::serialized_may_contain(bytes(data, size, "data")?, hash)?;
+            Ok(())
+        })
+    }
 }
 
 /// Frees a builder. NULL is ignored.

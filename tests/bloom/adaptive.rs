@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use skipstone::bloom::{AdaptiveBloom, AdaptiveOptions, BloomFilter, BloomView, Layout};
-use skipstone::keys::Keys;
+use skipstone::keys::{Keys, ReadyHash};
 use skipstone::{Backend, Error};
 
 use crate::accuracy::{in_steps, share_maybe};
@@ -197,6 +197,38 @@ fn merging_other_options_or_keys_fails_and_poisons() {
 }
 
 #[test]
+fn a_folded_builder_is_as_if_made_with_the_lower_cap() {
+    for (layout, blocks, factor) in [(Layout::CacheLine, 12, 3), (Layout::CacheLine, 7, 7), (Layout::Parquet, 16, 4)] {
+        let cap = |blocks: usize| options(layout, 0.01, (blocks * layout.block_bytes()) as u64);
+        for distinct in [0, 20, 300, 5000] {
+            let mut folded = builder_of(cap(blocks), 0, distinct, 2);
+            folded.fold(factor).unwrap();
+            let direct = builder_of(cap(blocks / factor), 0, distinct, 1);
+            assert_eq!(folded.serialize().unwrap(), direct.serialize().unwrap(), "{layout}, {distinct} keys");
+        }
+        for factor in [0, 5] {
+            let mut builder = builder_of(cap(blocks), 0, 1, 1);
+            assert!(matches!(builder.fold(factor), Err(Error::Invalid(_))) && builder.is_poisoned());
+        }
+    }
+}
+
+#[test]
+fn a_stored_state_answers_exactly_below_the_cap_and_as_its_filter_past_it() {
+    let hashes: Vec<u64> = (0..4000_u64).map(|number| xxhash_rust::xxh3::xxh3_64(&number.to_le_bytes())).collect();
+    for (layout, held) in LAYOUTS.into_iter().flat_map(|layout| [(layout, 0), (layout, 100), (layout, 1000)]) {
+        let mut builder = AdaptiveBloom::new(options(layout, 0.01, 512)).unwrap();
+        builder.insert(&Keys::from_hashes(&hashes[..held])).unwrap();
+        assert_eq!(builder.is_capped(), held == 1000);
+        let (bytes, filter) = (builder.serialize().unwrap(), builder.finish().unwrap());
+        for (number, &hash) in hashes.iter().enumerate() {
+            let expected = number < held || builder.is_capped() && filter.may_contain(ReadyHash(hash)).unwrap();
+            assert_eq!(AdaptiveBloom::serialized_may_contain(&bytes, hash).unwrap(), expected);
+        }
+    }
+}
+
+#[test]
 fn a_damaged_state_is_refused() {
     for distinct in [5, 500] {
         let bytes = builder_of(options(Layout::Parquet, 0.01, 128), 0, distinct, 1).serialize().unwrap();
@@ -205,6 +237,7 @@ fn a_damaged_state_is_refused() {
             let mut damaged = bytes.clone();
             damaged[position] ^= 0x82;
             assert!(AdaptiveBloom::deserialize(&damaged).is_err());
+            assert!(AdaptiveBloom::serialized_may_contain(&damaged, 0).is_err());
 
             // With a checksum that fits, the fields themselves have to be checked.
             let checksum = crc32fast::hash(&damaged[8..]);

@@ -69,6 +69,15 @@ static void partial_states(void) {
   OK(sks_adaptive_insert(other, KEYS(SKS_KEY_INT64, even), &error));
   OK(sks_adaptive_serialize(other, buffer, sks_adaptive_serialized_size_bound(other), &size, &error));
   FAILS(sks_adaptive_load(buffer, size - 1, &loaded, &error), SKS_ERR_DAMAGED, "cut short");
+  uint64_t hashes[sizeof even / sizeof *even];
+  bool maybe;
+  OK(sks_hash_keys(KEYS(SKS_KEY_INT64, even), SKS_BLOOM_CACHE_LINE, hashes, &error));
+  OK(sks_adaptive_probe_serialized(buffer, size, hashes[0], &maybe, &error));
+  CHECK(maybe);
+  OK(sks_adaptive_probe_serialized(buffer, size, ~hashes[0], &maybe, &error));
+  CHECK(!maybe);
+  FAILS(sks_adaptive_probe_serialized(buffer, size - 1, ~hashes[0], &maybe, &error), SKS_ERR_DAMAGED, "cut short");
+  CHECK(maybe);
   OK(sks_adaptive_load(buffer, size, &loaded, &error));
   OK(sks_adaptive_merge(state, loaded, &error));
   OK(sks_adaptive_merge(state, state, &error));
@@ -77,6 +86,9 @@ static void partial_states(void) {
   sks_adaptive_info info = {.struct_size = sizeof info};
   OK(sks_adaptive_describe(state, &info, &error));
   CHECK(info.memory_bytes <= 256 + 5 * 32 && !info.capped && !info.poisoned);
+  OK(sks_adaptive_fold(other, 2, &error));
+  FAILS(sks_adaptive_merge(loaded, other, &error), SKS_ERR_MISMATCH, "max_bytes 67108864");
+  FAILS(sks_adaptive_fold(other, 3, &error), SKS_ERR_INVALID, "cannot fold by 3");
   sks_bloom_free(bloom);
   sks_adaptive_free(state);
   sks_adaptive_free(other);

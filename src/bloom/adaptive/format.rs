@@ -7,7 +7,7 @@ use super::{AdaptiveBloom, AdaptiveOptions, State};
 use crate::bloom::{BloomView, Layout};
 use crate::envelope::Envelope;
 use crate::error::{ensure, fail};
-use crate::keys::{Encoding, KeyClass, Keys};
+use crate::keys::{Encoding, KeyClass, Keys, ReadyHash};
 use crate::{Error, Result, memory};
 
 const ENVELOPE: Envelope = Envelope { name: "adaptive filter state", magic: *b"SKAB", version: 1 };
@@ -22,6 +22,11 @@ struct Header {
     reserved: u8,
     false_rate: F64,
     max_bytes: U64,
+}
+
+enum Body<'a> {
+    Hashes(&'a [u8]),
+    Capped(BloomView<'a>),
 }
 
 impl AdaptiveBloom {
@@ -73,11 +78,30 @@ impl AdaptiveBloom {
 
     /// Checks and loads a partial state.
     pub fn deserialize(bytes: &[u8]) -> Result<Self> {
+        let (mut builder, body) = Self::open(bytes)?;
+        match body {
+            Body::Hashes(hashes) => builder.insert(&Keys::packed(Encoding::Hash, 8, hashes, hashes.len() / 8))?,
+            Body::Capped(filter) => builder.state = State::Capped(filter.to_filter()?),
+        }
+        Ok(builder)
+    }
+
+    /// Checks a partial state, and tells whether it may hold `hash`, without loading it. Below the cap that is exact.
+    pub fn serialized_may_contain(bytes: &[u8], hash: u64) -> Result<bool> {
+        match Self::open(bytes)?.1 {
+            // The checksum has just read every hash, so a binary search would save little.
+            Body::Hashes(hashes) => Ok(hashes.as_chunks().0.contains(&hash.to_le_bytes())),
+            Body::Capped(filter) => filter.may_contain(ReadyHash(hash)),
+        }
+    }
+
+    /// Gives an empty builder with a partial state's options and class, and the state's keys where they lie.
+    fn open(bytes: &[u8]) -> Result<(Self, Body<'_>)> {
         let (header, body) = ENVELOPE.open::<Header>(bytes)?;
         let (layout, class) = (Layout::from_code(header.layout.into())?, KeyClass::decode(header.class)?);
         let options =
             AdaptiveOptions { layout, false_rate: header.false_rate.get(), max_bytes: header.max_bytes.get() };
-        let mut builder = match Self::new(options) {
+        let builder = match Self::new(options) {
             Ok(builder) if class.is_none_or(|class| class.domain().hashing() == layout.hashing()) => {
                 Self { class, ..builder }
             }
@@ -88,12 +112,11 @@ impl AdaptiveBloom {
             capped => capped == 1 && body.len() == options.max_blocks() * layout.block_bytes(),
         };
         ensure!(fits, Damaged, "the adaptive filter state's header does not fit its length");
-        if header.capped == 1 {
-            builder.state = State::Capped(BloomView::from_bitset(layout, class, body)?.to_filter()?);
-        } else {
-            builder.insert(&Keys::packed(Encoding::Hash, 8, body, body.len() / 8))?;
-        }
-        Ok(builder)
+        let body = match header.capped {
+            0 => Body::Hashes(body),
+            _ => Body::Capped(BloomView::from_bitset(layout, class, body)?),
+        };
+        Ok((builder, body))
     }
 }
 

@@ -131,6 +131,20 @@ impl AdaptiveBloom {
         })
     }
 
+    /// Lowers `max_bytes` to `1 / factor` of its blocks, whose count `factor` divides. The builder is then exactly as
+    /// if it had been made with that cap. Failure poisons it.
+    pub fn fold(&mut self, factor: usize) -> Result<()> {
+        self.poison_on_failure(|builder| {
+            let blocks = builder.options.max_blocks();
+            ensure!(blocks.is_multiple_of(factor), Invalid, "a cap of {blocks} blocks cannot fold by {factor}");
+            builder.options.max_bytes = (blocks / factor * builder.options.layout.block_bytes()) as u64;
+            if let State::Capped(filter) = &mut builder.state {
+                *filter = filter.fold(factor)?;
+            }
+            builder.cap_if_reached()
+        })
+    }
+
     /// The filter of the keys so far, within 5% and one block of the size for their exact count. Past the cap its
     /// [`stats`](BloomFilter::stats) tell the false rate that it reached.
     pub fn finish(&self) -> Result<BloomFilter> {
@@ -217,12 +231,19 @@ impl AdaptiveBloom {
                 continue;
             };
             held.insert(run)?;
+            self.cap_if_reached()?;
+        }
+        Ok(())
+    }
+
+    fn cap_if_reached(&mut self) -> Result<()> {
+        if let State::Hashes(held) = &mut self.state
+            && self.options.is_cap_reached_by(held.entries())
+        {
+            // Only the exact count may decide, or the order of the keys would matter.
+            held.remove_repeats()?;
             if self.options.is_cap_reached_by(held.entries()) {
-                // Only the exact count may decide, or the order of the keys would matter.
-                held.remove_repeats()?;
-                if self.options.is_cap_reached_by(held.entries()) {
-                    self.capped_filter()?;
-                }
+                self.capped_filter()?;
             }
         }
         Ok(())
