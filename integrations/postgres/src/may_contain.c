@@ -1,0 +1,118 @@
+// skipstone_bloom_may_contain and skipstone_cuckoo_may_contain.
+#include "keys.h"
+
+#include "access/detoast.h"
+#include "utils/memutils.h"
+#include "utils/uuid.h"
+
+PG_FUNCTION_INFO_V1(skipstone_bloom_may_contain);
+PG_FUNCTION_INFO_V1(skipstone_cuckoo_may_contain);
+
+// Up to this size, comparing a whole filter for each row is cheap.
+#define COMPARED_BYTES 2048
+// This much of a larger one covers its header, with the checksum.
+#define HEADER_BYTES (VARHDRSZ + 64)
+
+typedef enum { BLOOM, CUCKOO } Kind;
+
+// The filter that a call site saw last. Fetching and checking one reads every byte, and it usually serves many rows.
+typedef struct {
+  Key key;
+  sks_bloom *bloom;
+  sks_cuckoo *cuckoo;
+  // Holds `seen`, and any copy of the filter.
+  MemoryContext context;
+  // The argument's first bytes, or NULL while there is no view.
+  struct varlena *seen;
+  size_t seen_size;
+  // The argument itself, if the view is of it and not of a copy.
+  const struct varlena *in_place;
+} Probe;
+
+static void drop_view(void *argument) {
+  Probe *probe = argument;
+  sks_bloom_free(probe->bloom);
+  sks_cuckoo_free(probe->cuckoo);
+  probe->bloom = NULL;
+  probe->cuckoo = NULL;
+  probe->seen = NULL;
+}
+
+static Probe *probe_of(FunctionCallInfo fcinfo) {
+  FmgrInfo *site = fcinfo->flinfo;
+  if (!site->fn_extra) {
+    Probe *probe = allocate_owner(site->fn_mcxt, sizeof *probe, drop_view);
+    key_init_for_filter(&probe->key, fcinfo, 1);
+    probe->context = AllocSetContextCreate(site->fn_mcxt, "skipstone filter", ALLOCSET_SMALL_SIZES);
+    site->fn_extra = probe;
+  }
+  return site->fn_extra;
+}
+
+static bool is_in_view(const Probe *probe, const struct varlena *filter) {
+  return probe->seen && (!probe->in_place || probe->in_place == filter) &&
+         VARSIZE_ANY(probe->seen) == VARSIZE_ANY(filter) && memcmp(probe->seen, filter, probe->seen_size) == 0;
+}
+
+// A filter in a TOAST table is known by its pointer, a small or compressed one by its bytes, and any other by its
+// place and its header.
+static void view(Probe *probe, Kind kind, struct varlena *filter) {
+  if (VARATT_IS_EXTERNAL(filter) && !VARATT_IS_EXTERNAL_ONDISK(filter)) filter = detoast_external_attr(filter);
+  if (is_in_view(probe, filter)) return;
+  drop_view(probe);
+  MemoryContextReset(probe->context);
+
+  probe->in_place = !VARATT_IS_EXTENDED(filter) && VARSIZE(filter) > COMPARED_BYTES ? filter : NULL;
+  probe->seen_size = probe->in_place ? HEADER_BYTES : VARSIZE_ANY(filter);
+  MemoryContext caller = MemoryContextSwitchTo(probe->context);
+  struct varlena *seen = memcpy(palloc(probe->seen_size), filter, probe->seen_size);
+  struct varlena *plain = probe->in_place ? filter : pg_detoast_datum_packed(seen);
+  MemoryContextSwitchTo(caller);
+
+  if (kind == BLOOM) {
+    CALL(sks_bloom_view, VARDATA_ANY(plain), VARSIZE_ANY_EXHDR(plain), &probe->bloom);
+  } else {
+    CALL(sks_cuckoo_view, VARDATA_ANY(plain), VARSIZE_ANY_EXHDR(plain), &probe->cuckoo);
+  }
+  probe->seen = seen;
+}
+
+static bool ask(const Probe *probe, const sks_keys *key) {
+  uint8_t maybe;
+  if (probe->bloom) {
+    CALL(sks_bloom_probe, probe->bloom, key, &maybe);
+  } else {
+    CALL(sks_cuckoo_probe, probe->cuckoo, key, &maybe);
+  }
+  return maybe & 1;
+}
+
+// Takes the usual form of 36 characters. uuid_in would raise an error for other text.
+static bool parse_uuid(const char *text, int size, uint8 bytes[UUID_LEN]) {
+  if (size != 36) return false;
+  for (int byte = 0; byte < UUID_LEN; byte++, text += 2) {
+    if ((byte == 4 || byte == 6 || byte == 8 || byte == 10) && *text++ != '-') return false;
+    if (!isxdigit((unsigned char)text[0]) || !isxdigit((unsigned char)text[1])) return false;
+    bytes[byte] = strtoul((char[]){text[0], text[1], 0}, NULL, 16);
+  }
+  return true;
+}
+
+static Datum may_contain(FunctionCallInfo fcinfo, Kind kind) {
+  Probe *probe = probe_of(fcinfo);
+  Key *key = &probe->key;
+  view(probe, kind, PG_GETARG_RAW_VARLENA_P(0));
+  key_set(key, PG_GETARG_DATUM(1));
+  bool maybe = ask(probe, &key->column);
+  // In SQL a UUID is written as text, and a filter does not know whether its bytes were UUIDs.
+  uint8 uuid[UUID_LEN];
+  if (!maybe && is_text(key->type) && parse_uuid(key->column.values, key_size(key), uuid)) {
+    maybe = ask(probe, &(sks_keys){.type = SKS_KEY_FIXED_BYTES, .count = 1, .values = uuid, .width = UUID_LEN});
+  }
+  key_release(key);
+  PG_RETURN_BOOL(maybe);
+}
+
+Datum skipstone_bloom_may_contain(PG_FUNCTION_ARGS) { return may_contain(fcinfo, BLOOM); }
+
+Datum skipstone_cuckoo_may_contain(PG_FUNCTION_ARGS) { return may_contain(fcinfo, CUCKOO); }
