@@ -6,7 +6,7 @@ MODULE_big := skipstone
 OBJS := $(notdir $(patsubst %.c,%.o,$(wildcard $(VPATH)/src/*.c)))
 EXTENSION := skipstone
 DATA := $(notdir $(wildcard $(VPATH)/skipstone--*.sql))
-SHLIB_LINK := $(LINK_LIBRARY)
+SHLIB_LINK := $(LINK_LIBRARY) -Wl,--version-script=$(VPATH)/exports.map
 # The server's headers do not pass -Wextra, which spares system headers.
 PG_CPPFLAGS := -I$(ROOT)/include -isystem $(shell $(PG_CONFIG) --includedir-server)
 PG_CFLAGS := $(WARNINGS) -Wno-declaration-after-statement
@@ -17,4 +17,4 @@ PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
 $(OBJS): $(wildcard $(VPATH)/src/*.h) $(ROOT)/include/skipstone.h
-$(shlib): $(LIBRARY)
+$(shlib): $(LIBRARY) $(VPATH)/exports.map

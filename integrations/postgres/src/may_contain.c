@@ -20,6 +20,8 @@ typedef struct {
   Key key;
   sks_bloom *bloom;
   sks_cuckoo *cuckoo;
+  // Whether the filter is known to be of the keys' class.
+  bool takes_keys;
   // Holds `seen`, and any copy of the filter.
   MemoryContext context;
   // The argument's first bytes, or NULL while there is no view.
@@ -36,6 +38,7 @@ static void drop_view(void *argument) {
   probe->bloom = NULL;
   probe->cuckoo = NULL;
   probe->seen = NULL;
+  probe->takes_keys = false;
 }
 
 static Probe *probe_of(FunctionCallInfo fcinfo) {
@@ -77,13 +80,33 @@ static void view(Probe *probe, Kind kind, struct varlena *filter) {
   probe->seen = seen;
 }
 
-static bool ask(const Probe *probe, const sks_keys *key) {
+static bool ask_about_bytes(const Probe *probe, const void *bytes, size_t size) {
+  return probe->bloom ? sks_bloom_may_contain_bytes(probe->bloom, bytes, size)
+                      : sks_cuckoo_may_contain_bytes(probe->cuckoo, bytes, size);
+}
+
+// The calls for one key are several times faster, but report no mismatch, so a filter's first key does not take them.
+static bool ask(Probe *probe) {
+  const Key *key = &probe->key;
+  if (probe->takes_keys && key->column.unit == SKS_UNIT_PLAIN) {
+    switch (key->column.type) {
+      case SKS_KEY_BYTES:
+      case SKS_KEY_FIXED_BYTES: return ask_about_bytes(probe, key->column.values, key_size(key));
+      case SKS_KEY_INT32:
+        return probe->bloom ? sks_bloom_may_contain_int32(probe->bloom, key->number.narrow)
+                            : sks_cuckoo_may_contain_int64(probe->cuckoo, key->number.narrow);
+      case SKS_KEY_INT64:
+        return probe->bloom ? sks_bloom_may_contain_int64(probe->bloom, key->number.wide)
+                            : sks_cuckoo_may_contain_int64(probe->cuckoo, key->number.wide);
+    }
+  }
   uint8_t maybe;
   if (probe->bloom) {
-    CALL(sks_bloom_probe, probe->bloom, key, &maybe);
+    CALL(sks_bloom_probe, probe->bloom, &key->column, &maybe);
   } else {
-    CALL(sks_cuckoo_probe, probe->cuckoo, key, &maybe);
+    CALL(sks_cuckoo_probe, probe->cuckoo, &key->column, &maybe);
   }
+  probe->takes_keys = true;
   return maybe & 1;
 }
 
@@ -103,11 +126,11 @@ static Datum may_contain(FunctionCallInfo fcinfo, Kind kind) {
   Key *key = &probe->key;
   view(probe, kind, PG_GETARG_RAW_VARLENA_P(0));
   key_set(key, PG_GETARG_DATUM(1));
-  bool maybe = ask(probe, &key->column);
+  bool maybe = ask(probe);
   // In SQL a UUID is written as text, and a filter does not know whether its bytes were UUIDs.
   uint8 uuid[UUID_LEN];
   if (!maybe && is_text(key->type) && parse_uuid(key->column.values, key_size(key), uuid)) {
-    maybe = ask(probe, &(sks_keys){.type = SKS_KEY_FIXED_BYTES, .count = 1, .values = uuid, .width = UUID_LEN});
+    maybe = ask_about_bytes(probe, uuid, UUID_LEN);
   }
   key_release(key);
   PG_RETURN_BOOL(maybe);

@@ -115,7 +115,7 @@ def test_each_row_is_asked_about_its_own_filter(db: Session, storage: str, capac
         assert db.run(sql) == expected
 
 
-INTEGERS = "(SELECT skipstone_bloom_agg(1))"
+INTEGERS, FLOATS = "(SELECT skipstone_bloom_agg(1))", "(SELECT skipstone_bloom_agg(1::real))"
 
 
 @pytest.mark.parametrize(
@@ -129,6 +129,10 @@ INTEGERS = "(SELECT skipstone_bloom_agg(1))"
         (f"skipstone_bloom_may_contain(substr({INTEGERS}, 1, 70), 1)", "cut short"),
         ("skipstone_bloom_may_contain('', 1)", "not a Skipstone Bloom filter"),
         (f"skipstone_cuckoo_may_contain({INTEGERS}, 1)", "not a Skipstone cuckoo filter"),
+        (
+            f"skipstone_bloom_may_contain(f, 1) FROM (VALUES ({INTEGERS}), ({INTEGERS}), ({FLOATS})) filters (f)",
+            "holds floating-point keys",
+        ),
         ("skipstone_bloom_agg(ARRAY[1])", "cannot be of type integer"),
         ("skipstone_bloom_agg('a' COLLATE loose || '')", 'nondeterministic collation "loose"'),
         ("skipstone_bloom_agg(1, 0)", "above 0"),
