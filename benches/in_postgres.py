@@ -108,7 +108,7 @@ def filters(db: Session) -> None:
         for job, own_sql, peer_job, peer_sql in [
             ("build", build, "counts distinct keys", f"SELECT count(DISTINCT {key}) FROM t"),
             ("build", build, "only counts the keys", f"SELECT count({key}) FROM t"),
-            ("probe", probe, "joins with an eighth of them", f"SELECT count(*) FROM t WHERE {key} IN (TABLE few)"),
+            ("probe", probe, "joins with the filter's keys", f"SELECT count(*) FROM t WHERE {key} IN (TABLE few)"),
         ]:
             own, peer = best_times(db, [own_sql, peer_sql])
             print(f"| Bloom {job}, {name} | {own:.0f} | {peer:.0f} | {peer_job} | {peer / own:.2f}x |", flush=True)
