@@ -7,6 +7,8 @@ BUILD := build/$(word 2,$(shell $(PG_CONFIG) --version))
 PGXS = $(MAKE) -C $(BUILD) -f $(CURDIR)/extension.mk PG_CONFIG=$(PG_CONFIG) ROOT=$(ROOT) \
 	LIBRARY=$(abspath $(LIBRARY)) LINK_LIBRARY="$(LINK_LIBRARY)" WARNINGS="$(WARNINGS)"
 SERVER = PG_CONFIG=$(PG_CONFIG) STAGED=$(CURDIR)/$(BUILD)/staged
+# Compiler settings on the command line are for PGXS. If cargo saw them, it would rebuild the library.
+unexport $(foreach name,CC CFLAGS,$(if $(filter command,$(origin $(name))),$(name)))
 
 .PHONY: install uninstall staged bench
 
