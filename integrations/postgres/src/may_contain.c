@@ -2,6 +2,7 @@
 #include "keys.h"
 
 #include "access/detoast.h"
+#include "nodes/primnodes.h"
 #include "utils/memutils.h"
 #include "utils/uuid.h"
 
@@ -22,6 +23,8 @@ typedef struct {
   sks_cuckoo *cuckoo;
   // Whether the filter is known to be of the keys' class.
   bool takes_keys;
+  // Whether the filter is a constant or a parameter, and not a value of each row.
+  bool is_parameter;
   // Holds `seen`, and any copy of the filter.
   MemoryContext context;
   // The argument's first bytes, or NULL while there is no view.
@@ -47,6 +50,8 @@ static Probe *probe_of(FunctionCallInfo fcinfo) {
     Probe *probe = allocate_owner(site->fn_mcxt, sizeof *probe, drop_view);
     key_init_for_filter(&probe->key, fcinfo, 1);
     probe->context = AllocSetContextCreate(site->fn_mcxt, "skipstone filter", ALLOCSET_SMALL_SIZES);
+    Node *filter = IsA(site->fn_expr, FuncExpr) ? linitial(((FuncExpr *)site->fn_expr)->args) : NULL;
+    probe->is_parameter = filter && (IsA(filter, Const) || IsA(filter, Param));
     site->fn_extra = probe;
   }
   return site->fn_extra;
@@ -57,15 +62,16 @@ static bool is_in_view(const Probe *probe, const struct varlena *filter) {
          VARSIZE_ANY(probe->seen) == VARSIZE_ANY(filter) && memcmp(probe->seen, filter, probe->seen_size) == 0;
 }
 
-// A filter in a TOAST table is known by its pointer, a small or compressed one by its bytes, and any other by its
-// place and its header.
+// A filter in a TOAST table is known by its pointer, a large constant or parameter by its place and its header, and any
+// other by all of its bytes.
 static void view(Probe *probe, Kind kind, struct varlena *filter) {
   if (VARATT_IS_EXTERNAL(filter) && !VARATT_IS_EXTERNAL_ONDISK(filter)) filter = detoast_external_attr(filter);
   if (is_in_view(probe, filter)) return;
   drop_view(probe);
   MemoryContextReset(probe->context);
 
-  probe->in_place = !VARATT_IS_EXTENDED(filter) && VARSIZE(filter) > COMPARED_BYTES ? filter : NULL;
+  probe->in_place =
+      probe->is_parameter && !VARATT_IS_EXTENDED(filter) && VARSIZE(filter) > COMPARED_BYTES ? filter : NULL;
   probe->seen_size = probe->in_place ? HEADER_BYTES : VARSIZE_ANY(filter);
   MemoryContext caller = MemoryContextSwitchTo(probe->context);
   struct varlena *seen = memcpy(palloc(probe->seen_size), filter, probe->seen_size);
@@ -110,15 +116,19 @@ static bool ask(Probe *probe) {
   return maybe & 1;
 }
 
-// Takes the usual form of 36 characters. uuid_in would raise an error for other text.
+// Takes 32 hexadecimal digits, with any hyphens and perhaps in braces. uuid_in would raise an error for other text.
 static bool parse_uuid(const char *text, int size, uint8 bytes[UUID_LEN]) {
-  if (size != 36) return false;
-  for (int byte = 0; byte < UUID_LEN; byte++, text += 2) {
-    if ((byte == 4 || byte == 6 || byte == 8 || byte == 10) && *text++ != '-') return false;
-    if (!isxdigit((unsigned char)text[0]) || !isxdigit((unsigned char)text[1])) return false;
-    bytes[byte] = strtoul((char[]){text[0], text[1], 0}, NULL, 16);
+  if (size < 2 * UUID_LEN) return false;
+  int braces = text[0] == '{' && text[size - 1] == '}', digits = 0;
+  for (int at = braces; at < size - braces; at++) {
+    char letter = text[at];
+    if (letter == '-') continue;
+    if (!isxdigit((unsigned char)letter) || digits == 2 * UUID_LEN) return false;
+    int value = letter <= '9' ? letter - '0' : (letter | 0x20) - 'a' + 10;
+    bytes[digits / 2] = digits % 2 == 0 ? value << 4 : bytes[digits / 2] | value;
+    digits++;
   }
-  return true;
+  return digits == 2 * UUID_LEN;
 }
 
 static Datum may_contain(FunctionCallInfo fcinfo, Kind kind) {

@@ -68,6 +68,7 @@ def test_a_uuid_is_found_by_its_text(db: Session) -> None:
     key = UUID(int=7**45)
     probe = "SELECT skipstone_bloom_may_contain(skipstone_bloom_agg(%s), %s)"
     assert db.one(probe, key, str(key).upper()) and not db.one(probe, key, str(UUID(int=1)))
+    assert db.one(probe, key, key.hex) and db.one(probe, key, f"{{{key}}}")
     assert not db.one(probe, key, "g" + str(key)[1:])
 
 
@@ -113,6 +114,12 @@ def test_each_row_is_asked_about_its_own_filter(db: Session, storage: str, capac
     for probe in ["skipstone_bloom_may_contain(filter, n)", "ask(filter, n)", "ask(filter || '', n)"]:
         sql = f"SELECT array_agg({probe} ORDER BY n) FROM f, generate_series(0, 29) n GROUP BY g ORDER BY g"
         assert db.run(sql) == expected
+
+
+def test_a_damaged_filter_is_noticed_after_its_intact_twin(db: Session) -> None:
+    intact = sparse_bloom(pa.array([1]), 10_000)
+    with pytest.raises(errors.InvalidBinaryRepresentation, match="checksum"):
+        db.run("SELECT skipstone_bloom_may_contain(set_byte(%s, 5000, n), 1) FROM generate_series(0, 1) n", intact)
 
 
 INTEGERS, FLOATS = "(SELECT skipstone_bloom_agg(1))", "(SELECT skipstone_bloom_agg(1::real))"
