@@ -95,7 +95,7 @@ def filters() -> None:
 def lookup(logs: Path) -> None:
     skipstone.index(logs)
     pa.set_cpu_count(2)
-    key = pl.scan_parquet(logs).select(pl.col("trace_id").min()).collect().item()
+    key = pl.scan_parquet(logs).select("trace_id").slice(5_000_000, 1).collect().item()
     jobs: dict[str, Job] = {
         "`pyarrow.table(find(...))`": lambda: pa.table(skipstone.find(logs, "trace_id = ?", [key], threads=2)),
         "pyarrow's dataset": lambda: ds.dataset(logs).to_table(filter=ds.field("trace_id") == key),

@@ -5,6 +5,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 
+import polars as pl
 import skipstone.spark
 from commands import seconds
 from pyspark.sql import SparkSession
@@ -27,7 +28,7 @@ def build(index: Callable[..., object], *before: object) -> None:
 
 
 skipstone.index(logs)
-[[key]] = spark.read.parquet(logs).agg(F.min("trace_id")).collect()
+key = pl.scan_parquet(logs).select("trace_id").slice(5_000_000, 1).collect().item()
 lookup = f"trace_id = '{key}'"
 print("| Job | Ours, s | Peer, s | The peer | Ratio |\n|---|--:|--:|---|--:|")
 race(

@@ -20,7 +20,7 @@ def row_by_row(
     second = column(right if is_column(right) else [right], first.type)
 
     def piece(side: pa.Array | pa.ChunkedArray, start: int) -> pa.Array:
-        rows = side if len(side) == 1 else side.slice(start, PIECE_ROWS)
+        rows = side if len(side) == 1 or len(starts) == 1 else side.slice(start, PIECE_ROWS)
         if isinstance(rows, pa.ChunkedArray):
             return rows.chunk(0) if rows.num_chunks == 1 else rows.combine_chunks()
         return rows
