@@ -58,9 +58,11 @@ fn a_result_whose_segments_are_elsewhere_is_refused() {
 fn a_cancelled_refresh_leaves_the_index_as_it_was() {
     let (folder, canceller) = (tempfile::tempdir().unwrap(), Canceller::default());
     let (table, options) = six_files(folder.path());
-    let outcome = table
-        .cancelled_by(&canceller)
-        .index(&options, |progress| (progress.done > 0).then(|| canceller.cancel()).unwrap_or(()));
+    let outcome = table.cancelled_by(&canceller).index(&options, |progress| {
+        if progress.done > 0 {
+            canceller.cancel()
+        }
+    });
     assert!(outcome.is_err_and(|error| error.to_string().contains("cancelled")));
     assert_eq!(reasons(&table, 7), [Reason::Unindexed; 6]);
 }
