@@ -94,7 +94,11 @@ static void digest(RedisModuleDigest *digest, void *filter) {
   chunks_close(&chunks);
 }
 
-static size_t memory_usage(const void *filter) { return sizeof(Filter) + filter_info(filter).bytes; }
+// Each sub-filter is aligned to a cache line, which wastes about that much.
+static size_t memory_usage(const void *filter) {
+  const sks_cuckoo_info info = filter_info(filter);
+  return sizeof(Filter) + info.bytes + 64 * (size_t)info.sub_filters;
+}
 
 // UNLINK leaves an effort above 64 to another thread, which with this unit is a filter of over 4 MiB.
 static size_t free_effort(RedisModuleString *key, const void *filter) {

@@ -45,7 +45,10 @@ static bool server_can_spare(size_t size) {
   const int flags = RedisModule_GetContextFlags(NULL);
   // A server that evicts is always about full, and makes room afterwards.
   const uint64_t evictable = flags & REDISMODULE_CTX_FLAGS_EVICT ? maxmemory / 2 : 0;
-  if ((flags & REDISMODULE_CTX_FLAGS_MAXMEMORY) && wanted > maxmemory + evictable + uncounted) return false;
+  // A RESTORE or COPY there may be from a primary or a slot's last owner, which would not learn of a refusal.
+  const bool may_be_accepted = !command && (flags & (REDISMODULE_CTX_FLAGS_SLAVE | REDISMODULE_CTX_FLAGS_CLUSTER));
+  const bool is_limited = (flags & REDISMODULE_CTX_FLAGS_MAXMEMORY) && !may_be_accepted;
+  if (is_limited && wanted > maxmemory + evictable + uncounted) return false;
   return machine == 0 || wanted <= machine;
 }
 

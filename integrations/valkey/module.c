@@ -109,6 +109,15 @@ static bool declare(RedisModuleCtx *ctx, const Declaration *declared) {
          RedisModule_SetCommandACLCategories(command, categories) == REDISMODULE_OK;
 }
 
+static int module_options(void) {
+  // The header predates it, and only Valkey has it. Filters then move as in a rewrite of the append-only file.
+  enum { HANDLE_ATOMIC_SLOT_MIGRATION = 1 << 5 };
+  void *function;
+  const bool is_valkey = RedisModule_GetApi("ValkeyModule_Alloc", &function) == REDISMODULE_OK;
+  return REDISMODULE_OPTIONS_HANDLE_IO_ERRORS | REDISMODULE_OPTIONS_HANDLE_REPL_ASYNC_LOAD |
+         REDISMODULE_OPTION_NO_IMPLICIT_SIGNAL_MODIFIED | (is_valkey ? HANDLE_ATOMIC_SLOT_MIGRATION : 0);
+}
+
 // Returns why it failed, or NULL.
 static const char *set_up(RedisModuleCtx *ctx, RedisModuleString **argv, int argc, sks_error *error) {
   if (!memory_find_api() || !RedisModule_AddACLCategory) return "it needs Valkey 8.0, Redis 7.4 or later";
@@ -116,8 +125,7 @@ static const char *set_up(RedisModuleCtx *ctx, RedisModuleString **argv, int arg
   if (argc != 0 && !(argc == 2 && is_word(argv[0], "layout") && parse_layout(argv[1], &default_layout))) {
     return "its only arguments are 'layout native' or 'layout redis'";
   }
-  RedisModule_SetModuleOptions(ctx, REDISMODULE_OPTIONS_HANDLE_IO_ERRORS | REDISMODULE_OPTIONS_HANDLE_REPL_ASYNC_LOAD |
-                                        REDISMODULE_OPTION_NO_IMPLICIT_SIGNAL_MODIFIED);
+  RedisModule_SetModuleOptions(ctx, module_options());
   bool is_declared = data_type_register(ctx) && RedisModule_AddACLCategory(ctx, ACL_CATEGORY) == REDISMODULE_OK;
   for (size_t i = 0; is_declared && i < sizeof COMMANDS / sizeof *COMMANDS; i++)
     is_declared = declare(ctx, &COMMANDS[i]);

@@ -24,6 +24,12 @@ def test_memory_is_counted_and_given_back(server: Server, layout: str) -> None:
     wait_until(lambda: used(server) - before < 1_000_000)
 
 
+def test_many_tiny_sub_filters_are_counted(server: Server) -> None:
+    before = used(server)
+    server("CF.LOADCHUNK", "f", 1, redis_header(1, sub_filters=65535))
+    assert 0.5 < server("MEMORY", "USAGE", "f") / (used(server) - before) < 2
+
+
 def test_growth_is_counted(server: Server) -> None:
     server("CF.RESERVE", "f", 1000, "EXPANSION", 4096)
     before = used(server)

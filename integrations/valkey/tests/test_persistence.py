@@ -117,6 +117,32 @@ def test_a_replica_takes_exactly_what_its_primary_had_memory_for(start: Start) -
     assert replica.dump("f") == primary.dump("f") and replica("CF.ADD", "f", "more") == 1
 
 
+def test_a_full_writable_replica_takes_copies(start: Start) -> None:
+    primary = start(port=free_port())
+    replica = start(maxmemory="30mb", replica_ignore_maxmemory="no", replica_read_only="no")
+    follow(primary, replica)
+    primary("CF.INSERT", "f", "CAPACITY", 8_000_000, "ITEMS", "x")
+    primary("COPY", "f", "copied")
+    assert primary("WAIT", 1, 0) == 1 and replica("CF.EXISTS", "copied", "x") == 1
+
+
+def test_a_filter_moves_with_its_slot(start: Start) -> None:
+    old, new = nodes = [start(port=free_port(), cluster_port=free_port(), cluster_enabled="yes") for _ in range(2)]
+    old("CLUSTER", "ADDSLOTSRANGE", 0, 16_000)
+    new("CLUSTER", "ADDSLOTSRANGE", 16_001, 16_383)
+    old("CLUSTER", "MEET", "127.0.0.1", new.settings["port"], new.settings["cluster_port"])
+    wait_until(lambda: all(b"state:ok" in node("CLUSTER", "INFO") for node in nodes))
+    old("CF.INSERT", "k", "CAPACITY", 8_000_000, "ITEMS", "x")
+    slot = old("CLUSTER", "KEYSLOT", "k")
+    if b"valkey_version" in old("INFO", "server"):
+        old("CLUSTER", "MIGRATESLOTS", "SLOTSRANGE", slot, slot, "NODE", new("CLUSTER", "MYID"))
+    else:
+        new("CONFIG", "SET", "maxmemory", "15mb")
+        new("CLUSTER", "MIGRATION", "IMPORT", slot, slot)
+    wait_until(lambda: old("DBSIZE") == 0)
+    assert new("CF.MEXISTS", "k", "x", "y") == [1, 0]
+
+
 def test_a_restart_with_less_memory_loses_nothing(start: Start) -> None:
     server = start(appendonly="yes")
     server("CF.INSERT", "f", "CAPACITY", 10_000_000, "ITEMS", "x")
