@@ -75,15 +75,16 @@ CREATE OPERATOR CLASS skipstone_bloom_ops FOR TYPE anyelement USING brin AS
     FUNCTION 4 skipstone_brin_union(internal, internal, internal),
     FUNCTION 5 skipstone_brin_options(internal);
 
--- A class first sees its collation together with a row, and on an empty table that would be an INSERT's.
+-- A class first sees its collation together with a row, and on an empty table that would be an INSERT's. This runs for
+-- everyone's DDL, so it must not depend on their right to read the catalog.
 CREATE FUNCTION skipstone_check_collations() RETURNS event_trigger
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     refused record;
 BEGIN
     SELECT i.indexrelid::regclass AS index, c.collname INTO refused
     FROM pg_event_trigger_ddl_commands() command
-    JOIN pg_index i ON command.objid IN (i.indexrelid, i.indrelid)
+    JOIN pg_index i ON command.objid = i.indexrelid OR (command.objid = i.indrelid AND i.indisvalid)
     CROSS JOIN unnest(i.indclass::oid[], i.indcollation::oid[]) AS key (class_id, collation_id)
     JOIN pg_opclass o ON o.oid = key.class_id
     JOIN pg_collation c ON c.oid = key.collation_id

@@ -3,6 +3,7 @@
 
 #include "access/detoast.h"
 #include "nodes/primnodes.h"
+#include "utils/builtins.h"
 #include "utils/memutils.h"
 #include "utils/uuid.h"
 
@@ -25,13 +26,12 @@ typedef struct {
   bool takes_keys;
   // Whether the filter is a constant or a parameter, and not a value of each row.
   bool is_parameter;
-  // Holds `seen`, and any copy of the filter.
+  // Holds `seen`, and the filter fetched from it.
   MemoryContext context;
-  // The argument's first bytes, or NULL while there is no view.
+  // A copy of the argument, or NULL while there is no view.
   struct varlena *seen;
-  size_t seen_size;
-  // The argument itself, if the view is of it and not of a copy.
-  const struct varlena *in_place;
+  // Where the argument was, if it is a large constant or parameter.
+  const struct varlena *place;
 } Probe;
 
 static void drop_view(void *argument) {
@@ -57,25 +57,23 @@ static Probe *probe_of(FunctionCallInfo fcinfo) {
   return site->fn_extra;
 }
 
+// A filter in a TOAST table is known by its pointer, a large constant or parameter by its place and its header, and any
+// other by all of its bytes. The view is of a copy, so a damaged twin in the same place is answered from good bytes.
 static bool is_in_view(const Probe *probe, const struct varlena *filter) {
-  return probe->seen && (!probe->in_place || probe->in_place == filter) &&
-         VARSIZE_ANY(probe->seen) == VARSIZE_ANY(filter) && memcmp(probe->seen, filter, probe->seen_size) == 0;
+  return probe->seen && VARSIZE_ANY(probe->seen) == VARSIZE_ANY(filter) &&
+         memcmp(probe->seen, filter, probe->place == filter ? HEADER_BYTES : VARSIZE_ANY(filter)) == 0;
 }
 
-// A filter in a TOAST table is known by its pointer, a large constant or parameter by its place and its header, and any
-// other by all of its bytes.
 static void view(Probe *probe, Kind kind, struct varlena *filter) {
   if (VARATT_IS_EXTERNAL(filter) && !VARATT_IS_EXTERNAL_ONDISK(filter)) filter = detoast_external_attr(filter);
   if (is_in_view(probe, filter)) return;
   drop_view(probe);
   MemoryContextReset(probe->context);
 
-  probe->in_place =
-      probe->is_parameter && !VARATT_IS_EXTENDED(filter) && VARSIZE(filter) > COMPARED_BYTES ? filter : NULL;
-  probe->seen_size = probe->in_place ? HEADER_BYTES : VARSIZE_ANY(filter);
+  probe->place = probe->is_parameter && !VARATT_IS_EXTENDED(filter) && VARSIZE(filter) > COMPARED_BYTES ? filter : NULL;
   MemoryContext caller = MemoryContextSwitchTo(probe->context);
-  struct varlena *seen = memcpy(palloc(probe->seen_size), filter, probe->seen_size);
-  struct varlena *plain = probe->in_place ? filter : pg_detoast_datum_packed(seen);
+  struct varlena *seen = memcpy(palloc(VARSIZE_ANY(filter)), filter, VARSIZE_ANY(filter));
+  struct varlena *plain = pg_detoast_datum_packed(seen);
   MemoryContextSwitchTo(caller);
 
   if (kind == BLOOM) {
@@ -137,6 +135,11 @@ static Datum may_contain(FunctionCallInfo fcinfo, Kind kind) {
   view(probe, kind, PG_GETARG_RAW_VARLENA_P(0));
   key_set(key, PG_GETARG_DATUM(1));
   bool maybe = ask(probe);
+  if (!maybe && is_text(key->type)) {
+    // The filter may be of char(n), which clients read back with its padding.
+    int size = bpchartruelen((char *)key->column.values, key_size(key));
+    maybe = size < key_size(key) && ask_about_bytes(probe, key->column.values, size);
+  }
   // In SQL a UUID is written as text, and a filter does not know whether its bytes were UUIDs.
   uint8 uuid[UUID_LEN];
   if (!maybe && is_text(key->type) && parse_uuid(key->column.values, key_size(key), uuid)) {

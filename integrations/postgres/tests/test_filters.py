@@ -1,5 +1,6 @@
 """The aggregate and the probes, against the shared library."""
 
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from typing import Any
 from uuid import UUID
@@ -47,7 +48,10 @@ def test_filters_and_answers_are_the_librarys(db: Session, kind: str) -> None:
         filters.append(("bloom", bloom(half, layout=1)))
     for name, data in filters:
         found = db.one(f"SELECT array_agg(skipstone_{name}_may_contain(%s, k) ORDER BY n) FROM t", data)
-        assert found == [*answers(name, data, array), None] and all(found[: len(half)]) and False in found
+        # Text is also asked for without its padding.
+        trimmed = pa.array([value.rstrip(" ") for value in values]) if arrow_type == pa.string() else array
+        expected = map(max, answers(name, data, array), answers(name, data, trimmed))
+        assert found == [*expected, None] and all(found[: len(half)]) and False in found
 
 
 def test_infinities_are_duckdbs(db: Session) -> None:
@@ -120,6 +124,25 @@ def test_a_damaged_filter_is_noticed_after_its_intact_twin(db: Session) -> None:
     intact = sparse_bloom(pa.array([1]), 10_000)
     with pytest.raises(errors.InvalidBinaryRepresentation, match="checksum"):
         db.run("SELECT skipstone_bloom_may_contain(set_byte(%s, 5000, n), 1) FROM generate_series(0, 1) n", intact)
+
+
+def test_a_damaged_filter_in_the_place_of_a_good_one_never_says_absent(db: Session) -> None:
+    db.run("""
+        CREATE TABLE f (id int, f bytea);
+        ALTER TABLE f ALTER f SET STORAGE plain;
+        INSERT INTO f SELECT 1, skipstone_bloom_agg(x) FROM generate_series(1, 2000) x;
+        INSERT INTO f SELECT 2, overlay(f PLACING decode(repeat('00', length(f) - 100), 'hex') FROM 101) FROM f""")
+    with suppress(errors.InvalidBinaryRepresentation):
+        db.run("""
+            DO $$ DECLARE bytes bytea; BEGIN FOR n IN 1..2 LOOP
+                bytes := NULL;
+                SELECT f INTO bytes FROM f WHERE id = n;
+                ASSERT skipstone_bloom_may_contain(bytes, 7);
+            END LOOP; END $$""")
+
+
+def test_a_padded_string_is_found_as_clients_read_it(db: Session) -> None:
+    assert db.one("SELECT skipstone_bloom_may_contain(skipstone_bloom_agg('ab'::char(5)), 'ab   ')")
 
 
 INTEGERS, FLOATS = "(SELECT skipstone_bloom_agg(1))", "(SELECT skipstone_bloom_agg(1::real))"

@@ -145,6 +145,16 @@ def test_a_nondeterministic_collation_is_refused_even_on_an_empty_table(db: Sess
         db.run(statement)
 
 
+def test_the_check_is_not_in_the_way_of_other_statements(db: Session) -> None:
+    db.run(f"{IGNORING_CASE}; CREATE TABLE t (k text COLLATE loose)")
+    with pytest.raises(errors.FeatureNotSupported):
+        db.run("CREATE INDEX CONCURRENTLY ON t USING brin (k skipstone_bloom_ops)")
+    db.run("ALTER TABLE t ADD COLUMN n int")
+    db.run("REVOKE SELECT ON pg_collation, pg_opclass FROM PUBLIC; CREATE ROLE restricted; SET ROLE restricted")
+    db.run("CREATE TEMPORARY TABLE own (n int); CREATE INDEX ON own (n)")
+    assert db.one("SELECT count(*) FROM pg_index WHERE indrelid = 'own'::regclass") == 1
+
+
 def test_a_nondeterministic_collation_that_gets_past_the_check_skips_nothing(db: Session) -> None:
     db.run("ALTER EVENT TRIGGER skipstone_check_collations DISABLE")
     db.run(f"{IGNORING_CASE}; CREATE TABLE t (k text COLLATE loose); {INDEX}; INSERT INTO t VALUES ('Key')")
