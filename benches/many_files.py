@@ -1,6 +1,7 @@
 """What each file costs, whatever is in it. Usage: many_files.py SCRATCH_FOLDER COUNT...
 
-The files are links to small ones with eight columns, a thousand to a folder.
+The files are links to small ones with eight columns, a thousand to a folder. A child's peak memory starts at this
+process's, about 150 MiB, so only larger figures say anything.
 """
 
 import os
