@@ -1,4 +1,5 @@
 // skipstone_bloom_may_contain and skipstone_cuckoo_may_contain.
+#include <algorithm>
 #include <array>
 #include <map>
 #include <optional>
@@ -8,19 +9,36 @@
 namespace skipstone {
 namespace {
 
-std::optional<std::array<uint8_t, 16>> parse_uuid(std::string_view text) {
+using Uuid = std::array<uint8_t, 16>;
+
+constexpr uint8_t NOT_A_DIGIT = 0xff;
+constexpr auto DIGITS = [] {
+  std::array<uint8_t, 256> digits{};
+  for (uint8_t &digit : digits) digit = NOT_A_DIGIT;
+  for (uint8_t value = 0; value < 16; value++) {
+    for (const char *letters : {"0123456789abcdef", "0123456789ABCDEF"}) digits[uint8_t(letters[value])] = value;
+  }
+  return digits;
+}();
+
+// As DuckDB casts it: 32 digits, with any hyphens and perhaps in braces.
+std::optional<Uuid> parse_uuid(std::string_view text) {
   if (text.size() < 32) return std::nullopt;
   if (text.front() == '{' && text.back() == '}') text = text.substr(1, text.size() - 2);
-  std::array<uint8_t, 16> bytes{};
-  size_t digits = 0;
-  for (char letter : text) {
-    if (letter == '-') continue;
-    size_t digit = std::string_view("0123456789abcdef").find(letter | 0x20);
-    if (digit > 15 || digits == 32) return std::nullopt;
-    bytes[digits / 2] = bytes[digits / 2] << 4 | digit;
-    digits++;
+  char compact[32];
+  if (text.size() != 32) {
+    if (text.size() - std::count(text.begin(), text.end(), '-') != 32) return std::nullopt;
+    std::remove_copy(text.begin(), text.end(), compact, '-');
+    text = {compact, 32};
   }
-  return digits == 32 ? std::optional(bytes) : std::nullopt;
+  Uuid bytes;
+  uint8_t seen = 0;
+  for (size_t at = 0; at < bytes.size(); at++) {
+    uint8_t high = DIGITS[uint8_t(text[2 * at])], low = DIGITS[uint8_t(text[2 * at + 1])];
+    bytes[at] = high << 4 | low;
+    seen |= high | low;
+  }
+  return seen == NOT_A_DIGIT ? std::nullopt : std::optional(bytes);
 }
 
 template <class Filter, auto View, auto Probe>
@@ -29,19 +47,26 @@ struct MayContain {
     sks_keys run = keys.between(first, end);
     call(Probe, filter, &run, bits);
     for (idx_t row = first; row < end; row++) answers[row] = bit(bits, row - first);
+    if (!keys.is_text()) return;
+
     // In SQL a UUID is written as text, and a filter does not know whether its bytes were UUIDs.
-    for (idx_t row = first; keys.is_text() && row < end; row++) {
+    std::vector<Uuid> uuids;
+    std::vector<idx_t> rows;
+    for (idx_t row = first; row < end; row++) {
       if (answers[row] || !is_valid(keys.validity(), row)) continue;
-      auto uuid = parse_uuid(view_of(static_cast<const duckdb_string_t *>(run.values)[row]));
-      if (!uuid) continue;
-      sks_keys key{};
-      key.type = SKS_KEY_FIXED_BYTES;
-      key.count = 1;
-      key.values = uuid->data();
-      key.width = uuid->size();
-      call(Probe, filter, &key, bits);
-      answers[row] = bit(bits, 0);
+      if (auto uuid = parse_uuid(view_of(static_cast<const duckdb_string_t *>(run.values)[row]))) {
+        uuids.push_back(*uuid);
+        rows.push_back(row);
+      }
     }
+    if (uuids.empty()) return;
+    sks_keys again{};
+    again.type = SKS_KEY_FIXED_BYTES;
+    again.count = uuids.size();
+    again.values = uuids.data();
+    again.width = sizeof(Uuid);
+    call(Probe, filter, &again, bits);
+    for (size_t at = 0; at < rows.size(); at++) answers[rows[at]] = bit(bits, at);
   }
 
   static void run(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector result) {
