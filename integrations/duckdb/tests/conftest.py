@@ -1,9 +1,8 @@
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 from host import Database
+from small_logs import write_logs
 
 
 @pytest.fixture
@@ -13,12 +12,6 @@ def db() -> Database:
 
 @pytest.fixture
 def logs(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
-    """`logs` in the working directory: ten files of two row groups, in which `id` rises and `key` is scattered."""
+    """`logs` in the working directory."""
     monkeypatch.chdir(tmp_path)
-    folder = Path("logs")
-    folder.mkdir()
-    for number in range(10):
-        ids = range(1000 * number, 1000 * number + 1000)
-        table = pa.table({"id": ids, "key": [f"k{id * 7919 % 10007}" for id in ids]})
-        pq.write_table(table, folder / f"{number}.parquet", row_group_size=500)
-    return folder
+    return write_logs(Path("logs"))
