@@ -23,6 +23,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* A library without the `parquet` feature is installed with a header that defines SKS_NO_PARQUET, so that calling
+ * what it lacks fails when compiling. With the header in the source tree, pass -DSKS_NO_PARQUET for the same. */
+#ifndef SKS_NO_PARQUET
+#define SKS_HAS_PARQUET 1
+#endif
+
 /* The Arrow C Data Interface, under the guard that its specification has every definition share. */
 #ifndef ARROW_C_DATA_INTERFACE
 #define ARROW_C_DATA_INTERFACE
@@ -341,20 +347,26 @@ struct ArrowArrayStream {
  */
 #define SKS_MAX_DEPTH 128
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * Proof that the row group does not hold the value.
  */
 #define SKS_VERDICT_ABSENT 0
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * The row group may hold the value.
  */
 #define SKS_VERDICT_MAYBE 1
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * The column chunk has no filter, or one that is unknown or not trusted.
  */
 #define SKS_VERDICT_NO_FILTER 2
+#endif
 
 /**
  * A list's items.
@@ -391,25 +403,83 @@ struct ArrowArrayStream {
  */
 #define SKS_MAX_ZONES 268435456
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * The index could not rule the file out.
  */
 #define SKS_REASON_MATCH 0
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * The index does not know it.
  */
 #define SKS_REASON_UNINDEXED 1
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * It has changed since it was indexed.
  */
 #define SKS_REASON_CHANGED 2
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * Its part of the index cannot be read.
  */
 #define SKS_REASON_DAMAGED 3
+#endif
+
+/**
+ * The header's release, such as 1 for 1.2.3.
+ */
+#define SKS_VERSION_MAJOR 0
+
+/**
+ * Such as 2 for 1.2.3.
+ */
+#define SKS_VERSION_MINOR 1
+
+/**
+ * Such as 3 for 1.2.3.
+ */
+#define SKS_VERSION_PATCH 0
+
+/**
+ * The three as one number that only rises, such as 1002003. It works in `#if`.
+ */
+#define SKS_VERSION_NUMBER (((SKS_VERSION_MAJOR * 1000000) + (SKS_VERSION_MINOR * 1000)) + SKS_VERSION_PATCH)
+
+/**
+ * A serialised Bloom filter.
+ */
+#define SKS_FORMAT_BLOOM 1
+
+/**
+ * The serialised state of an adaptive filter.
+ */
+#define SKS_FORMAT_ADAPTIVE 2
+
+/**
+ * A serialised or dumped cuckoo filter, but for dumps in the Redis layout.
+ */
+#define SKS_FORMAT_CUCKOO 3
+
+/**
+ * The serialised state of a min and max aggregate, grouped or not.
+ */
+#define SKS_FORMAT_MINMAX 4
+
+/**
+ * A segment.
+ */
+#define SKS_FORMAT_SEGMENT 5
+
+/**
+ * The manifest of a table's index.
+ */
+#define SKS_FORMAT_MANIFEST 6
 
 /**
  * Builds a Bloom filter of the right size for however many distinct keys arrive, in at most 256 bytes plus 32 for
@@ -455,10 +525,12 @@ typedef struct sks_grouped_minmax sks_grouped_minmax;
  */
 typedef struct sks_minmax sks_minmax;
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * A Parquet file whose footer has been read.
  */
 typedef struct sks_parquet sks_parquet;
+#endif
 
 /**
  * A condition on rows, in SQL's three-valued logic, nested at most 256 deep. A column's name matches in any letter
@@ -467,20 +539,24 @@ typedef struct sks_parquet sks_parquet;
  */
 typedef struct sks_predicate sks_predicate;
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * The files and row groups that a query has to read.
  */
 typedef struct sks_pruned sks_pruned;
+#endif
 
 /**
  * Compares any row of one column with any row of another.
  */
 typedef struct sks_row_comparator sks_row_comparator;
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * A search that is planned and has read no rows yet, for a host that needs the columns before it chooses among them.
  */
 typedef struct sks_search sks_search;
+#endif
 
 /**
  * An open segment: an immutable file of summaries for many zones and columns. A zone is whatever the host can skip.
@@ -493,10 +569,12 @@ typedef struct sks_segment sks_segment;
  */
 typedef struct sks_segment_writer sks_segment_writer;
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * Some Parquet files, and the place of their index. It holds no file open, and each call looks at the files afresh.
  */
 typedef struct sks_table sks_table;
+#endif
 
 /**
  * The outcome of a call. The numbers never change.
@@ -949,6 +1027,7 @@ typedef struct {
   uint32_t expansion;
 } sks_cuckoo_info;
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * What sks_parquet_list reports about one column chunk. All zeros if it has no filter.
  */
@@ -978,7 +1057,9 @@ typedef struct {
    */
   uint32_t reserved[7];
 } sks_parquet_filter;
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * Options for sks_parquet_add_filters.
  */
@@ -996,6 +1077,7 @@ typedef struct {
    */
   size_t threads;
 } sks_parquet_add_options;
+#endif
 
 /**
  * Options for sks_segment_writer_new.
@@ -1036,6 +1118,7 @@ typedef struct {
   size_t threads;
 } sks_segment_options;
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * Options for sks_table_index. What is zero is as it was the last time, and otherwise as in sks_segment_options.
  */
@@ -1074,7 +1157,9 @@ typedef struct {
    */
   const sks_advise_options *advice;
 } sks_index_options;
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * What sks_table_index did.
  */
@@ -1104,7 +1189,9 @@ typedef struct {
    */
   uint64_t bytes;
 } sks_index_report;
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * How many of a table's files are in each state.
  */
@@ -1130,7 +1217,9 @@ typedef struct {
    */
   size_t damaged;
 } sks_freshness;
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * One column's summaries, which sks_table_inspect passes to its callback. It only ever gains fields.
  */
@@ -1176,7 +1265,9 @@ typedef struct {
    */
   uint64_t key_bytes;
 } sks_column_report;
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * What sks_pruned_describe reports.
  */
@@ -1202,7 +1293,9 @@ typedef struct {
    */
   size_t row_groups;
 } sks_pruned_info;
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * What sks_pruned_file reports.
  */
@@ -1232,7 +1325,9 @@ typedef struct {
    */
   uint32_t reserved;
 } sks_kept_file;
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * Options for sks_table_find.
  */
@@ -1258,6 +1353,7 @@ typedef struct {
    */
   size_t threads;
 } sks_find_options;
+#endif
 
 /**
  * Success.
@@ -1322,21 +1418,6 @@ typedef struct {
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
-
-/**
- * The library's version, such as "0.1.0".
- *
- * Ownership: the string is static. Threads: any.
- */
-const char *sks_version(void);
-
-/**
- * The instruction set in use: "avx512", "avx2", "neon" or "portable". It is the fastest that the processor has,
- * unless the environment variable SKIPSTONE_SIMD names a lower one.
- *
- * Ownership: the string is static. Threads: any.
- */
-const char *sks_simd_backend(void);
 
 /**
  * Makes a builder with no keys. `options` may be NULL.
@@ -1447,6 +1528,7 @@ sks_status sks_advise_batches(const struct ArrowSchema *schema,
                               sks_advice **out,
                               sks_error *error);
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * Ranks the columns of a table from a sample of its row groups. It does not read the index. `options` may be NULL. A
  * build without the `parquet` feature lacks this.
@@ -1457,6 +1539,7 @@ sks_status sks_table_advise(const sks_table *table,
                             const sks_advise_options *options,
                             sks_advice **out,
                             sks_error *error);
+#endif
 
 /**
  * Fills in `info`, whose `struct_size` the caller has set.
@@ -2260,27 +2343,34 @@ sks_status sks_grouped_minmax_counts(const sks_grouped_minmax *grouped,
  */
 void sks_grouped_minmax_free(sks_grouped_minmax *grouped);
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * Opens a Parquet file and reads its footer. An encrypted file is SKS_ERR_UNSUPPORTED.
  *
  * Ownership: free `*out` with sks_parquet_free. Threads: any.
  */
 sks_status sks_parquet_open(const char *path, sks_parquet **out, sks_error *error);
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * How many row groups the file has, or 0 for NULL.
  *
  * Ownership: `file` is borrowed for the call. Threads: any.
  */
 size_t sks_parquet_row_group_count(const sks_parquet *file);
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * The path of the leaf column at `position`, such as "id" or "tags.list.element", or NULL past the last.
  *
  * Ownership: the string is the file's, until it is freed. Threads: any.
  */
 const char *sks_parquet_column(const sks_parquet *file, size_t position);
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * Describes the filter of `column` in each row group. `count` is the number of row groups.
  *
@@ -2291,7 +2381,9 @@ sks_status sks_parquet_list(const sks_parquet *file,
                             sks_parquet_filter *filters,
                             size_t count,
                             sks_error *error);
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * Writes an SKS_VERDICT_* for each row group: whether `column` may hold any of `values` there. `count` is the number
  * of row groups. Values are cast to the column's type in this file, and strings may spell any type, as in
@@ -2305,7 +2397,9 @@ sks_status sks_parquet_probe(const sks_parquet *file,
                              uint8_t *verdicts,
                              size_t count,
                              sks_error *error);
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * As sks_parquet_probe, with a verdict on each value: `verdicts[row_group * values->count + value]`. `count` is the
  * number of row groups times the number of values.
@@ -2318,14 +2412,18 @@ sks_status sks_parquet_probe_each(const sks_parquet *file,
                                   uint8_t *verdicts,
                                   size_t count,
                                   sks_error *error);
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * Closes a file. NULL is ignored.
  *
  * Ownership: takes `file`. Threads: needs `file` to itself.
  */
 void sks_parquet_free(sks_parquet *file);
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * Writes the Parquet file `input` to `output`, which may be the same file, with filters added for `columns` and
  * nothing re-encoded. The output appears whole or not at all, with the permissions of the input. Chunks that have a
@@ -2339,13 +2437,16 @@ sks_status sks_parquet_add_filters(const char *input,
                                    size_t column_count,
                                    const sks_parquet_add_options *options,
                                    sks_error *error);
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * Reads a SQL condition. A part that is not understood is unknown. A build without the `parquet` feature lacks this.
  *
  * Ownership: `sql` is borrowed for the call; free `*out` with sks_predicate_free. Threads: any.
  */
 sks_status sks_predicate_parse(const char *sql, sks_predicate **out, sks_error *error);
+#endif
 
 /**
  * `column` against one key, which may be null, with one of SKS_EQUAL to SKS_NOT_DISTINCT. BETWEEN is the AND of two.
@@ -2619,6 +2720,7 @@ sks_status sks_segment_writer_serialize(sks_segment_writer *writer, void *buffer
  */
 void sks_segment_writer_free(sks_segment_writer *writer);
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * Finds the table of `data`, which is a Parquet file, a folder or a glob. If `index` is NULL, the index of "logs" is
  * the folder "logs.skipstone".
@@ -2626,7 +2728,9 @@ void sks_segment_writer_free(sks_segment_writer *writer);
  * Ownership: the paths are borrowed for the call; free `*out` with sks_table_free. Threads: any.
  */
 sks_status sks_table_open(const char *data, const char *index, sks_table **out, sks_error *error);
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * Builds or refreshes the index. It reads the files that are new, changed or damaged in the index, and forgets the
  * deleted ones. Readers work meanwhile, and a second writer waits. `options` and `report` may be NULL.
@@ -2637,7 +2741,9 @@ sks_status sks_table_index(const sks_table *table,
                            const sks_index_options *options,
                            sks_index_report *report,
                            sks_error *error);
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * Checks every byte of the index, and then that it agrees with every fresh file. The first problem is
  * SKS_ERR_DAMAGED. New and changed files are none. `freshness` may be NULL.
@@ -2645,7 +2751,9 @@ sks_status sks_table_index(const sks_table *table,
  * Ownership: everything is borrowed for the call. Threads: any; it starts `threads` if they are two or more.
  */
 sks_status sks_table_verify(const sks_table *table, size_t threads, sks_freshness *freshness, sks_error *error);
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * Calls `each` with `context` and every column's report, in order of name. `each` and `freshness` may be NULL.
  *
@@ -2656,14 +2764,18 @@ sks_status sks_table_inspect(const sks_table *table,
                              void *context,
                              sks_freshness *freshness,
                              sks_error *error);
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * Frees a table. NULL is ignored.
  *
  * Ownership: takes `table`. Threads: needs `table` to itself.
  */
 void sks_table_free(sks_table *table);
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * Finds the row groups in which a predicate may be true. New, changed and damaged mean "read it". After a failure,
  * read everything.
@@ -2676,28 +2788,36 @@ sks_status sks_table_prune(const sks_table *table,
                            size_t threads,
                            sks_pruned **out,
                            sks_error *error);
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * Fills in `info`, whose `struct_size` the caller has set.
  *
  * Ownership: everything is borrowed for the call. Threads: any.
  */
 sks_status sks_pruned_describe(const sks_pruned *pruned, sks_pruned_info *info, sks_error *error);
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * Fills in `file`, whose `struct_size` the caller has set, for one of the kept files. They are in order of path.
  *
  * Ownership: what `file` points at is `pruned`'s, until that is freed. Threads: any.
  */
 sks_status sks_pruned_file(const sks_pruned *pruned, size_t number, sks_kept_file *file, sks_error *error);
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * Frees a result. NULL is ignored.
  *
  * Ownership: takes `pruned`. Threads: needs `pruned` to itself.
  */
 void sks_pruned_free(sks_pruned *pruned);
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * For a host that lists and reads Parquet files itself: sets the bit in `keep_bits` of each of `count` paths whose
  * file may hold a matching row, going by the indexes beside them. It opens no Parquet file, and keeps those that no
@@ -2715,7 +2835,9 @@ sks_status sks_prune_files(const char *const *paths,
                            const struct ArrowSchema *types,
                            uint8_t *keep_bits,
                            sks_error *error);
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * Makes `*out` a stream of the rows for which a predicate is true, in the order of the files and of their rows. The
  * predicate cannot have an unknown part. A column that a file lacks is null, and one whose type differs between files
@@ -2728,7 +2850,9 @@ sks_status sks_table_find(const sks_table *table,
                           const sks_find_options *options,
                           struct ArrowArrayStream *out,
                           sks_error *error);
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * Plans what sks_table_find would read, from the files as they are now.
  *
@@ -2739,7 +2863,9 @@ sks_status sks_table_search(const sks_table *table,
                             const sks_find_options *options,
                             sks_search **out,
                             sks_error *error);
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * Makes `*schema` a struct of the search's columns, and fills in `info`, which may be NULL, with what it will read.
  *
@@ -2749,7 +2875,9 @@ sks_status sks_search_describe(const sks_search *search,
                                struct ArrowSchema *schema,
                                sks_pruned_info *info,
                                sks_error *error);
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * As sks_table_find, for the `count` columns at these positions in the search's schema, or if `columns` is NULL, for
  * all. It can be called again. A file that has changed since the search was planned is an error of the stream.
@@ -2761,13 +2889,46 @@ sks_status sks_search_read(const sks_search *search,
                            size_t count,
                            struct ArrowArrayStream *out,
                            sks_error *error);
+#endif
 
+#if defined(SKS_HAS_PARQUET)
 /**
  * Frees a search. NULL is ignored.
  *
  * Ownership: takes `search`. Threads: needs `search` to itself.
  */
 void sks_search_free(sks_search *search);
+#endif
+
+/**
+ * The library's version, such as "0.1.0".
+ *
+ * Ownership: the string is static. Threads: any.
+ */
+const char *sks_version(void);
+
+/**
+ * The library's SKS_VERSION_NUMBER. If it is no lower than the header's, the library has all that the header has.
+ *
+ * Ownership: nothing is passed. Threads: any.
+ */
+uint32_t sks_version_number(void);
+
+/**
+ * The newest version of one of SKS_FORMAT_* that the library writes. It reads that and every earlier one. It is 0 for
+ * a format that the library lacks.
+ *
+ * Ownership: nothing is passed. Threads: any.
+ */
+uint32_t sks_format_version(uint32_t format);
+
+/**
+ * The instruction set in use: "avx512", "avx2", "neon" or "portable". It is the fastest that the processor has,
+ * unless the environment variable SKIPSTONE_SIMD names a lower one.
+ *
+ * Ownership: the string is static. Threads: any.
+ */
+const char *sks_simd_backend(void);
 
 #ifdef __cplusplus
 }  // extern "C"

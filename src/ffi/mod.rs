@@ -39,8 +39,7 @@ mod table;
 mod table_prune;
 #[cfg(feature = "parquet")]
 mod table_search;
-
-use std::ffi::c_char;
+mod version;
 
 pub use adaptive::*;
 pub use advisor::*;
@@ -71,22 +70,4 @@ pub use table::*;
 pub use table_prune::*;
 #[cfg(feature = "parquet")]
 pub use table_search::*;
-
-use crate::Backend;
-
-/// The library's version, such as "0.1.0".
-///
-/// Ownership: the string is static. Threads: any.
-#[unsafe(no_mangle)]
-pub extern "C" fn sks_version() -> *const c_char {
-    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
-}
-
-/// The instruction set in use: "avx512", "avx2", "neon" or "portable". It is the fastest that the processor has,
-/// unless the environment variable SKIPSTONE_SIMD names a lower one.
-///
-/// Ownership: the string is static. Threads: any.
-#[unsafe(no_mangle)]
-pub extern "C" fn sks_simd_backend() -> *const c_char {
-    Backend::active().c_name().as_ptr()
-}
+pub use version::*;
