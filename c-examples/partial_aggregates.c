@@ -1,4 +1,8 @@
-/* The minimum and maximum of a list<int64> column, from partial aggregates that workers send as bytes. */
+/* The minimum and maximum of a list<int64> column, from partial aggregates that workers send as bytes.
+ *
+ *   cc -std=c99 -Iinclude c-examples/partial_aggregates.c -Ltarget/release -lskipstone -o partial_aggregates
+ *   LD_LIBRARY_PATH=target/release ./partial_aggregates
+ */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -115,9 +115,9 @@ fn a_hosts_batches_are_advised_on() {
     assert_eq!(run_linked("tests/c_abi/advisor.c", &[]), "done\n");
 }
 
+/// A folder with `logs/0.parquet` to `logs/2.parquet`, which hold twenty ids each, from 0, 100 and 200 up.
 #[cfg(feature = "parquet")]
-#[test]
-fn a_table_is_indexed_pruned_searched_and_verified() {
+fn with_logs() -> tempfile::TempDir {
     use std::sync::Arc;
 
     use arrow_array::{Int64Array, StringArray};
@@ -131,5 +131,21 @@ fn a_table_is_indexed_pruned_searched_and_verified() {
         let path = folder.path().join(format!("logs/{file}.parquet"));
         files::write(&path, vec![("id", Arc::new(ids)), ("name", Arc::new(names))], files::in_groups_of(10));
     }
-    assert_eq!(run_linked("tests/c_abi/table.c", &[folder.path().as_ref()]), "done\n");
+    folder
+}
+
+#[cfg(feature = "parquet")]
+#[test]
+fn a_table_is_indexed_pruned_searched_and_verified() {
+    assert_eq!(run_linked("tests/c_abi/table.c", &[with_logs().path().as_ref()]), "done\n");
+}
+
+#[cfg(feature = "parquet")]
+#[test]
+fn the_table_example_reads_one_row_group() {
+    let folder = with_logs();
+    let logs = folder.path().join("logs");
+    let output = run_linked("c-examples/table.c", &[logs.as_ref(), "id IN (112, 115)".as_ref()]);
+    let read = format!("read row group 1 of {}/1.parquet", logs.display());
+    assert_eq!(output, format!("indexed 3 files, and 0 were unchanged\n{read}\n2 rows match\n"));
 }
