@@ -1,6 +1,8 @@
 //! Replacing a file so that a crash leaves the old one or the new, whole.
 
 use std::fs::File;
+#[cfg(feature = "parquet")]
+use std::io;
 use std::io::Write;
 use std::path::Path;
 
@@ -35,8 +37,36 @@ pub(crate) fn write_with(path: &Path, fill: impl FnOnce(&File) -> Result<()>) ->
     sync_folder(folder)
 }
 
+/// Makes a folder and those above it, so that they outlast a crash.
+#[cfg(feature = "parquet")]
+pub(crate) fn create_folder(folder: &Path) -> io::Result<()> {
+    let mut new_count = 0;
+    for above in folder.ancestors().filter(|above| !above.as_os_str().is_empty()) {
+        if if_there(above.metadata())?.is_some() {
+            break;
+        }
+        new_count += 1;
+    }
+    if new_count > 0 {
+        std::fs::create_dir_all(folder)?;
+    }
+    // The folder itself counts even if it was there, since its maker may have been killed before this sync. A parent
+    // need not be readable, and the worst that can follow is that there is no index.
+    folder.ancestors().take(new_count.max(1)).for_each(|new| drop(sync_folder(folder_of(new))));
+    Ok(())
+}
+
 pub(crate) fn sync_folder(folder: &Path) -> Result<()> {
     Ok(File::open(folder)?.sync_all()?)
+}
+
+/// `None` if there is no such file. No other failure says that there is none.
+#[cfg(feature = "parquet")]
+pub(crate) fn if_there<T>(looked_up: io::Result<T>) -> io::Result<Option<T>> {
+    match looked_up {
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        found => found.map(Some),
+    }
 }
 
 pub(crate) fn folder_of(path: &Path) -> &Path {

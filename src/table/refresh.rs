@@ -73,7 +73,7 @@ impl Refresh {
         if old.as_ref() != Some(&manifest) {
             table.storage.publish(&table.location.manifest(), &manifest.encode()?)?;
         }
-        table.sweep(&manifest, old.as_ref())?;
+        table.sweep(Some(&manifest), old.as_ref())?;
         let indexed = stale.iter().filter(|name| manifest.files.contains_key(*name)).count();
         Ok(Refreshed { indexed, bytes: table.index_bytes(&manifest)?, ..report })
     }
@@ -95,6 +95,8 @@ impl Table {
         let advice = if is_new { self.starting_point(options, None)?.advice } else { None };
         let _lock = self.storage.lock(&self.location.index)?;
         let StartingPoint { old, mut manifest, files, advice, warning } = self.starting_point(options, advice)?;
+        // What a failed writer left may be what fills the disk.
+        self.sweep(old.as_ref(), None)?;
         let stale = self.forget_stale(&mut manifest, &files)?;
         let mut wanted = self.forget_compacted(&mut manifest, stale.iter().map(|file| file.identity.size).sum())?;
         let (columns, unchanged) = (manifest.settings.key_columns.clone(), files.len() - stale.len());
@@ -143,16 +145,16 @@ impl Table {
     }
 
     /// Deletes our own segments that the manifest does not name, and what a killed writer left. A file is our segment
-    /// if the last manifest named it, or if its name is the hash that it holds.
-    fn sweep(&self, manifest: &Manifest, old: Option<&Manifest>) -> Result<()> {
+    /// if the last manifest named it, or if its name is the hash that it holds. Without a manifest they all stay, because
+    /// only they know the settings.
+    fn sweep(&self, manifest: Option<&Manifest>, old: Option<&Manifest>) -> Result<()> {
         let names = |manifest: &Manifest, id| manifest.segments.iter().any(|segment| segment.id == id);
         let is_ours = |id| {
             old.is_some_and(|old| names(old, id))
                 || self.storage.open_segment(&self.location.segment(id)).is_ok_and(|segment| segment.id() == id)
         };
-        let is_unwanted = |name: &&String| {
-            durable::is_temporary(name) || segment_id(name).is_some_and(|id| !names(manifest, id) && is_ours(id))
-        };
+        let is_unused = |id| manifest.is_some_and(|manifest| !names(manifest, id)) && is_ours(id);
+        let is_unwanted = |name: &&String| durable::is_temporary(name) || segment_id(name).is_some_and(is_unused);
         let folder = &self.location.index;
         self.storage
             .names_in(folder)?

@@ -71,7 +71,8 @@ pub(super) trait Storage: Send + Sync {
 
     fn open_segment(&self, path: &Path) -> Result<Segment>;
 
-    /// Makes the index's folder, and waits to be its only writer until the result is dropped.
+    /// Makes the index's folder, and waits to be its only writer until the result is dropped. All that is then in the
+    /// folder is durable.
     fn lock(&self, folder: &Path) -> Result<Box<dyn Any + Send + Sync>>;
 
     /// Replaces a file, whole or not at all, and durably.
@@ -91,10 +92,7 @@ impl Storage for LocalFiles {
     }
 
     fn identify(&self, path: &Path) -> Result<Option<Identity>> {
-        match path.metadata() {
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
-            found => Ok(Some(Identity::of(&found.in_file(path)?))),
-        }
+        Ok(durable::if_there(path.metadata()).in_file(path)?.as_ref().map(Identity::of))
     }
 
     fn open(&self, path: &Path) -> Result<Arc<dyn ReadAt>> {
@@ -107,7 +105,7 @@ impl Storage for LocalFiles {
 
     fn lock(&self, folder: &Path) -> Result<Box<dyn Any + Send + Sync>> {
         let locked = || {
-            fs::create_dir_all(folder)?;
+            durable::create_folder(folder)?;
             let file = File::options().create(true).append(true).open(folder.join("skipstone.lock"))?;
             file.lock()?;
             Ok::<_, io::Error>(file)
@@ -119,8 +117,9 @@ impl Storage for LocalFiles {
             )
         };
         let file = locked().map_err(explained).in_file(folder)?;
-        // So that a new folder outlasts a crash. Its parent need not be readable.
-        let _ = durable::sync_folder(durable::folder_of(folder));
+        // The last writer may have died between a rename and its sync. Were its manifest then lost to a power cut, the
+        // one before would come back without the segments that this writer deletes.
+        durable::sync_folder(folder).in_file(folder)?;
         Ok(Box::new(file))
     }
 
