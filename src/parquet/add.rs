@@ -77,8 +77,8 @@ pub fn add_filters(input: impl AsRef<Path>, output: impl AsRef<Path>, options: &
     };
 
     // A link is followed, so that the file it points at is the one replaced.
-    let target = output.canonicalize().unwrap_or_else(|_| output.to_owned());
-    let existing = target.metadata().ok();
+    let target = durable::if_there(output.canonicalize()).in_file(output)?.unwrap_or_else(|| output.to_owned());
+    let existing = durable::if_there(target.metadata()).in_file(output)?;
     ensure!(existing.as_ref().is_none_or(Metadata::is_file), Invalid, "{} is not a regular file", output.display());
     let in_place = existing.is_some_and(|existing| (existing.dev(), existing.ino()) == (before.dev(), before.ino()));
     if in_place && filters.is_empty() {
@@ -104,18 +104,29 @@ fn copy_access(source: &File, copy: &File, replaces: bool) -> io::Result<()> {
     let metadata = source.metadata()?;
     if replaces {
         // Only root may give a file away, only a member may keep its group, and some attributes need privileges.
-        let _ = fchown(copy, Some(metadata.uid()), None);
-        let _ = fchown(copy, None, Some(metadata.gid()));
-        for name in source.list_xattr().into_iter().flatten() {
-            let _ = source.get_xattr(&name).and_then(|value| copy.set_xattr(&name, &value.unwrap_or_default()));
+        if_allowed(fchown(copy, Some(metadata.uid()), None))?;
+        if_allowed(fchown(copy, None, Some(metadata.gid())))?;
+        for name in if_allowed(source.list_xattr())?.into_iter().flatten() {
+            if_allowed(source.get_xattr(&name).and_then(|value| copy.set_xattr(&name, &value.unwrap_or_default())))?;
         }
     }
     // Without its list, a file's mode would give its group what the list gave to others.
-    match source.get_xattr(ACCESS_LIST) {
-        Ok(Some(list)) => copy.set_xattr(ACCESS_LIST, &list)?,
-        _ => drop(copy.remove_xattr(ACCESS_LIST)),
+    match if_allowed(source.get_xattr(ACCESS_LIST))?.flatten() {
+        Some(list) => copy.set_xattr(ACCESS_LIST, &list)?,
+        None if if_allowed(copy.get_xattr(ACCESS_LIST))?.flatten().is_some() => copy.remove_xattr(ACCESS_LIST)?,
+        None => {}
     }
     copy.set_permissions(metadata.permissions())
+}
+
+/// `None` if this user, or this file system, cannot do it at all. A disk that fails or is full is still an error.
+fn if_allowed<T>(attempt: io::Result<T>) -> io::Result<Option<T>> {
+    use io::ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
+
+    match attempt {
+        Err(error) if matches!(error.kind(), PermissionDenied | Unsupported | InvalidInput) => Ok(None),
+        done => done.map(Some),
+    }
 }
 
 impl ParquetFile {

@@ -118,10 +118,15 @@ const TABLE_FORMATS: [(&str, &str); 3] =
 
 fn refuse_table_format(folder: &Path, entry: &str) -> Result<()> {
     let Some((marker, format)) = TABLE_FORMATS.iter().find(|(marker, _)| *marker == entry) else { return Ok(()) };
-    let Ok(inside) = folder.join(marker).read_dir() else { return Ok(()) };
+    let path = folder.join(marker);
+    let inside = match durable::if_there(path.read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>)) {
+        Ok(Some(inside)) => inside,
+        // A folder above the table may be closed to us.
+        Err(error) if error.kind() != io::ErrorKind::PermissionDenied => return Err(error).in_file(&path),
+        _ => return Ok(()),
+    };
     let is_iceberg_metadata = |name: &str| name.ends_with(".metadata.json") || name.ends_with(".metadata.json.gz");
-    if *marker == "metadata" && !inside.flatten().any(|entry| is_iceberg_metadata(&entry.file_name().to_string_lossy()))
-    {
+    if *marker == "metadata" && !inside.iter().any(|entry| is_iceberg_metadata(&entry.file_name().to_string_lossy())) {
         return Ok(());
     }
     Err(Error::Unsupported(format!("this is {format} table, whose files also hold deleted rows")))

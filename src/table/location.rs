@@ -1,6 +1,7 @@
 //! From what the user typed to a table's root and the place of its index.
 
 use std::ffi::OsStr;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use glob::Pattern;
@@ -105,7 +106,14 @@ fn split_glob(data: &Path) -> Result<(PathBuf, Vec<Pattern>)> {
     let (mut base, mut patterns) = (PathBuf::new(), Vec::new());
     for part in data.iter() {
         let text = part.to_string_lossy();
-        if patterns.is_empty() && (!text.contains(['*', '?', '[']) || base.join(part).exists()) {
+        let exists = || -> Result<bool> {
+            match durable::if_there(base.join(part).metadata()) {
+                // A pattern may be longer than any name.
+                Err(error) if error.kind() == io::ErrorKind::InvalidFilename => Ok(false),
+                found => Ok(found.in_file(data)?.is_some()),
+            }
+        };
+        if patterns.is_empty() && (!text.contains(['*', '?', '[']) || exists()?) {
             base.push(part);
         } else {
             let pattern =
