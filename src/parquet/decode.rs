@@ -14,6 +14,7 @@ use parquet::arrow::{ArrowBinaryType, ArrowStringType, ProjectionMask};
 use super::ParquetFile;
 use super::file::{damaged, decoding};
 use super::retype::{int96_as_micros, retyped, whole_interval, with_raw_intervals};
+use super::source::Source;
 use crate::error::{InFile, ensure};
 use crate::predicate::{ColumnType, Nameable, nameable_columns};
 use crate::{Error, Result};
@@ -90,7 +91,12 @@ impl Decoder {
             };
             decoding(&self.file.path, || Ok(reader.build()?))
         });
-        Ok(Batches { reader: reader.transpose()?, rows_left, path: self.file.path.clone() })
+        Ok(Batches {
+            reader: reader.transpose()?,
+            rows_left,
+            source: self.file.source.clone(),
+            path: self.file.path.clone(),
+        })
     }
 }
 
@@ -98,6 +104,7 @@ impl Decoder {
 pub(crate) struct Batches {
     reader: Option<ParquetRecordBatchReader>,
     rows_left: usize,
+    source: Source,
     path: PathBuf,
 }
 
@@ -107,7 +114,7 @@ impl Iterator for Batches {
     fn next(&mut self) -> Option<Self::Item> {
         let mut reader = self.reader.take()?;
         let batch = decoding(&self.path, || {
-            let batch = reader.next().transpose().map_err(damaged)?;
+            let batch = reader.next().transpose().map_err(|cause| self.source.blame(damaged(cause)))?;
             let fits = batch.as_ref().map_or(self.rows_left == 0, |batch| batch.num_rows() <= self.rows_left);
             ensure!(fits, Damaged, "the file is damaged: a row group does not have as many rows as its footer says");
             self.rows_left -= batch.as_ref().map_or(0, RecordBatch::num_rows);

@@ -55,7 +55,8 @@ impl ParquetFile {
                 self.scan_decoded(row_group, leaf, sink)?;
             }
             Ok(())
-        })?;
+        })
+        .map_err(|error| self.source.blame(error).in_file(&self.path))?;
         Ok(builder)
     }
 

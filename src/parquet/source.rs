@@ -3,13 +3,13 @@
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::os::unix::fs::FileExt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use parquet::file::reader::{ChunkReader, Length};
 
 use crate::error::ensure;
-use crate::{Result, memory};
+use crate::{Error, Result, memory};
 
 /// Bytes that any thread can read at any offset.
 pub trait ReadAt: Send + Sync {
@@ -36,11 +36,19 @@ pub(super) struct Source {
     bytes: Arc<dyn ReadAt>,
     len: u64,
     position: u64,
+    /// The first read that failed, here or in a clone.
+    failure: Arc<OnceLock<io::Error>>,
 }
 
 impl Source {
     pub fn new(bytes: Arc<dyn ReadAt>) -> Result<Self> {
-        Ok(Self { len: bytes.size()?, bytes, position: 0 })
+        Ok(Self { len: bytes.size()?, bytes, position: 0, failure: Arc::default() })
+    }
+
+    /// The parquet crate reports a failed read as it does damage, at times as bare text. This tells the two apart.
+    pub fn blame(&self, error: Error) -> Error {
+        let failure = self.failure.get().filter(|_| matches!(error.cause(), Error::Damaged(_)));
+        failure.map_or(error, |failure| copy_of(failure).into())
     }
 
     pub fn fetch(&self, start: u64, len: usize) -> Result<Vec<u8>> {
@@ -54,8 +62,16 @@ impl Source {
 
 impl Read for Source {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.bytes.read_at(buffer, self.position).inspect(|&count| self.position += count as u64)
+        let read = self.bytes.read_at(buffer, self.position).inspect(|&count| self.position += count as u64);
+        if let Some(error) = read.as_ref().err().filter(|error| error.kind() != io::ErrorKind::Interrupted) {
+            self.failure.get_or_init(|| copy_of(error));
+        }
+        read
     }
+}
+
+fn copy_of(error: &io::Error) -> io::Error {
+    error.raw_os_error().map_or_else(|| io::Error::new(error.kind(), error.to_string()), io::Error::from_raw_os_error)
 }
 
 impl Length for Source {
