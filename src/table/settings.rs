@@ -83,11 +83,9 @@ impl Table {
         let (old, files): (_, Arc<[_]>) = (self.usable_manifest()?, self.storage.list(&self.location)?.into());
         let mut manifest = old.clone().unwrap_or_else(|| {
             let settings = self.settings_in_segments().unwrap_or_default();
-            Manifest {
-                automatic: settings.key_columns.is_empty().then(Automatic::default),
-                settings,
-                ..Manifest::default()
-            }
+            // Only the advisor gives exact names, and it has to go on choosing as the table grows.
+            let is_automatic = settings.key_columns.is_empty() || settings.are_names_exact;
+            Manifest { automatic: is_automatic.then(Automatic::default), settings, ..Manifest::default() }
         });
         let settings = options.applied_to(manifest.settings.clone());
         settings.check()?;
