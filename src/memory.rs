@@ -147,6 +147,16 @@ pub(crate) fn reserve<T>(items: &mut Vec<T>, additional: usize) -> Result<()> {
         .map_err(|_| Error::OutOfMemory((additional as u64).saturating_mul(size_of::<T>() as u64)))
 }
 
+/// As [`Iterator::collect`], but fails without aborting.
+pub(crate) fn collect<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>> {
+    let mut all = Vec::new();
+    for item in items {
+        reserve(&mut all, 1)?;
+        all.push(item);
+    }
+    Ok(all)
+}
+
 /// `len` zero bytes, or a failure that does not abort.
 pub(crate) fn zeroed_vec(len: usize) -> Result<Vec<u8>> {
     u8::new_vec_zeroed(len).map_err(|_| Error::OutOfMemory(len as u64))

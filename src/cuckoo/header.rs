@@ -11,7 +11,7 @@ use super::{Cuckoo, CuckooInfo, CuckooOptions, Layout, Table};
 use crate::envelope::Envelope;
 use crate::error::{ensure, fail};
 use crate::keys::{Domain, KeyClass, Unit};
-use crate::{Backend, Error, Result};
+use crate::{Backend, Error, Result, memory};
 
 const ENVELOPE: Envelope = Envelope { name: "cuckoo filter", magic: *b"SKCF", version: 1 };
 
@@ -87,7 +87,6 @@ fn checksum<'a>(regions: impl Iterator<Item = &'a [u8]>) -> u32 {
 }
 
 /// A checked header: everything about a stored filter but its body.
-#[derive(Clone)]
 pub(super) struct Plan {
     pub options: CuckooOptions,
     class: Option<KeyClass>,
@@ -140,7 +139,7 @@ impl Plan {
         let count = fields.table_count.get();
         let all =
             std::iter::successors(Some(first), |geometry| geometry.grown(expansion)).take(options.layout.max_tables());
-        let geometries: Vec<Geometry> = all.take(count.try_into().unwrap_or(usize::MAX)).collect();
+        let geometries = memory::collect(all.take(count.try_into().unwrap_or(usize::MAX)))?;
         if count == 0 || geometries.len() as u64 != count {
             return Err(impossible("number of sub-filters"));
         }
@@ -174,11 +173,11 @@ impl Plan {
 
     /// The filter, from regions of the planned sizes.
     pub fn assemble<S: Deref<Target = [u8]>>(
-        self,
+        &self,
         regions: Vec<S>,
         table: impl Fn(Geometry, S) -> Table<S>,
     ) -> Result<Cuckoo<S>> {
-        let Self { options, class, items, deletes, geometries, body_checksum, .. } = self;
+        let Self { options, class, items, deletes, ref geometries, body_checksum, .. } = *self;
         let intact = body_checksum.is_none_or(|expected| expected == checksum(regions.iter().map(Deref::deref)));
         ensure!(
             intact,
@@ -186,7 +185,8 @@ impl Plan {
             "the cuckoo filter is damaged, or changed while it was dumped: its checksum does not match"
         );
         let mut regions = regions.into_iter();
-        let tables = geometries.into_iter().zip(&mut regions).map(|(geometry, bytes)| table(geometry, bytes)).collect();
+        let tables =
+            memory::collect(geometries.iter().zip(&mut regions).map(|(&geometry, bytes)| table(geometry, bytes)))?;
         let Some(overflow) = regions.next().map_or(Some(Overflow::EMPTY), Overflow::from_bytes) else {
             fail!(Damaged, "the cuckoo filter's overflow table makes no sense");
         };

@@ -8,7 +8,7 @@ use super::header::{HEADER_LEN, Plan};
 use super::{Chunk, CuckooFilter, CuckooInfo, CuckooView, Refusal, Table};
 use crate::Result;
 use crate::error::{ensure, fail};
-use crate::memory::AlignedBytes;
+use crate::memory::{self, AlignedBytes};
 
 impl<'a> CuckooView<'a> {
     /// Checks a serialised filter, and probes it where it lies. Any alignment works, and 8 bytes is fastest.
@@ -20,12 +20,11 @@ impl<'a> CuckooView<'a> {
             Damaged,
             "the cuckoo filter's length is not what its header says"
         );
-        let regions =
-            plan.region_lens().map(|len| body.split_off(..len as usize).expect("the lengths add up")).collect();
-        Self::over(plan, regions)
+        let regions = plan.region_lens().map(|len| body.split_off(..len as usize).expect("the lengths add up"));
+        Self::over(&plan, memory::collect(regions)?)
     }
 
-    fn over(plan: Plan, regions: Vec<&'a [u8]>) -> Result<Self> {
+    fn over(plan: &Plan, regions: Vec<&'a [u8]>) -> Result<Self> {
         plan.assemble(regions, |geometry, bytes| Table { geometry, bytes, len: 0 })
     }
 }
@@ -53,7 +52,7 @@ impl CuckooLoader {
             plan.options.max_bytes = plan.options.max_bytes.min(max_bytes);
         }
         let starts = plan.region_lens().scan(0, |end, len| Some(std::mem::replace(end, *end + len)));
-        let regions = starts.map(|start| (start, None)).collect();
+        let regions = memory::collect(starts.map(|start| (start, None)))?;
         Ok(Self { header: header.to_vec(), regions, arrived: BTreeMap::new(), body_len, plan })
     }
 
@@ -113,14 +112,14 @@ impl CuckooLoader {
     /// Fails as [`finish`](Self::finish) would, but keeps the loader, so that a damaged chunk can be sent again.
     pub fn verify(&self) -> Result<()> {
         self.check_complete()?;
-        let regions = self.regions.iter().filter_map(|(_, bytes)| bytes.as_deref()).collect();
-        CuckooView::over(self.plan.clone(), regions).map(drop)
+        let regions = memory::collect(self.regions.iter().filter_map(|(_, bytes)| bytes.as_deref()))?;
+        CuckooView::over(&self.plan, regions).map(drop)
     }
 
     /// The filter, if every byte has arrived and our own dump's checksum matches.
     pub fn finish(self) -> Result<CuckooFilter> {
         self.check_complete()?;
-        self.plan.assemble(self.regions.into_iter().filter_map(|(_, bytes)| bytes).collect(), Table::filled)
+        self.plan.assemble(memory::collect(self.regions.into_iter().filter_map(|(_, bytes)| bytes))?, Table::filled)
     }
 
     fn check_complete(&self) -> Result<()> {

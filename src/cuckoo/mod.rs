@@ -166,8 +166,11 @@ impl<S: Deref<Target = [u8]>> Cuckoo<S> {
 
     /// Copies the filter into memory of its own.
     pub fn to_filter(&self) -> Result<CuckooFilter> {
-        let copy = |table: &Table<S>| Ok(Table::filled(table.geometry, AlignedBytes::copy_of(&table.bytes)?));
-        let tables = self.tables.iter().map(copy).collect::<Result<_>>()?;
+        let mut tables = Vec::new();
+        crate::memory::reserve(&mut tables, self.tables.len())?;
+        for table in &self.tables {
+            tables.push(Table::filled(table.geometry, AlignedBytes::copy_of(&table.bytes)?));
+        }
         let bytes = self.overflow.bytes.as_deref().map(AlignedBytes::copy_of).transpose()?;
         let Self { options, class, items, deletes, backend, .. } = *self;
         Ok(Cuckoo {
