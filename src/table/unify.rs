@@ -63,6 +63,8 @@ fn wider_type(a: &DataType, b: &DataType) -> Result<Option<DataType>> {
     Ok(Some(match (a, b) {
         (Null, Null) => Null,
         (Null, other) | (other, Null) => return wider_type(other, other),
+        // Going through both would double the work at every level.
+        (Struct(a), Struct(b)) if a == b => Struct(union_of([&a[..]].into_iter())?.into()),
         (Struct(a), Struct(b)) => Struct(union_of([&a[..], &b[..]].into_iter())?.into()),
         (List(a), List(b)) => List(wider_field(a, b)?),
         (Map(a, _), Map(b, _)) => {
