@@ -91,6 +91,13 @@ impl Struct<'_> {
         self.set(id, I64, zigzag(value));
     }
 
+    /// The structs of a list, as far as they can be read.
+    pub fn structs_in(&self, id: i16) -> impl Iterator<Item = Struct<'_>> {
+        let mut items = self.get(id, LIST).unwrap_or_default();
+        let count = read_list_header(&mut items).map_or(0, |(count, _)| count);
+        (0..count).map_while(move |_| Struct::read(&mut items))
+    }
+
     /// Changes each struct of a list, given its position.
     pub fn edit_list(&mut self, id: i16, mut edit: impl FnMut(usize, &mut Struct) -> Option<()>) -> Option<()> {
         let list = self.get(id, LIST)?;

@@ -34,8 +34,8 @@ pub use compare::{Comparator, Comparison};
 pub use minmax::{Counts, Extremes, GroupedMinMax, MinMax};
 pub(crate) use minmax::{End, Finished};
 pub use rows::RowComparator;
-pub use types::MAX_DEPTH;
-pub(crate) use types::{Type, check_depth};
+pub use types::{MAX_DEPTH, MAX_FIELDS};
+pub(crate) use types::{Type, check_depth, check_field_count};
 
 /// In a three-way result, a pair of rows whose order a nested null leaves undecided.
 pub const UNKNOWN: i8 = 2;

@@ -26,6 +26,14 @@ pub(crate) fn check_depth(depth: usize) -> Result<()> {
     Ok(())
 }
 
+/// The most fields in a schema or a type, at all levels together.
+pub const MAX_FIELDS: usize = 1 << 20;
+
+pub(crate) fn check_field_count(count: usize) -> Result<()> {
+    ensure!(count <= MAX_FIELDS, Unsupported, "the schema has more than {MAX_FIELDS} fields");
+    Ok(())
+}
+
 impl Type {
     pub fn flat(encoding: Encoding, unit: Unit) -> Self {
         Self::Flat(encoding, if unit == Unit::Decimal(0) { Unit::Plain } else { unit })

@@ -12,6 +12,7 @@ use parquet::file::metadata::{
 };
 use parquet::file::reader::Length;
 
+use super::limits::check_schema;
 use super::source::Source;
 use super::{Leaf, ReadAt};
 use crate::error::{InFile, ensure, fail, panic_message};
@@ -54,9 +55,9 @@ impl ParquetFile {
         decoding(path, || {
             let source = Source::new(reader)?;
             let (start, bytes) = read_footer(&source)?;
-            let encrypted =
-                Struct::read(&mut &bytes[..]).is_some_and(|footer| footer.ids().any(|id| id == ENCRYPTION_ALGORITHM));
-            ensure!(!encrypted, Unsupported, "the file is encrypted");
+            let footer = Struct::read(&mut &bytes[..]).ok_or_else(|| damaged("its footer cannot be read"))?;
+            ensure!(footer.ids().all(|id| id != ENCRYPTION_ALGORITHM), Unsupported, "the file is encrypted");
+            check_schema(&footer)?;
             let options = ParquetMetaDataOptions::new()
                 .with_encoding_stats_as_mask(true)
                 .with_column_stats_policy(statistics)

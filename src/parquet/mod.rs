@@ -5,6 +5,7 @@ mod decode;
 mod embedded;
 mod file;
 mod leaf;
+mod limits;
 mod pages;
 mod probe;
 mod retype;

@@ -37,6 +37,7 @@ pub enum Literal {
 impl Literal {
     /// Typed keys as literals, to be cast to a column of `column_type`. Bytes are taken as text where it has no bytes.
     pub fn of_keys(keys: &Keys, column_type: ColumnType) -> Result<Vec<Self>> {
+        super::limits::check_value_count(keys.len())?;
         let unit = keys.class(Hashing::Native)?.map(KeyClass::unit).unwrap_or_default();
         let literal = |key| {
             Ok(match keys.get(key)? {

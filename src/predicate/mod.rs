@@ -4,6 +4,7 @@ mod binary;
 mod column;
 mod fitted;
 mod like;
+mod limits;
 mod literal;
 mod moment;
 mod names;
@@ -25,21 +26,19 @@ pub(crate) use column::is_same_name;
 pub use column::{ColumnType, find_column, is_within, unknown_column};
 pub(crate) use fitted::{Bounds, Fitted, ValueSet};
 pub use like::Pattern;
+pub use limits::{MAX_NESTING, MAX_NODES, MAX_VALUES};
 pub use literal::Literal;
 #[cfg(feature = "parquet")]
 pub(crate) use moment::{NANOS_A_DAY, parse_timestamp};
 pub(crate) use names::KnownNames;
 #[cfg(feature = "parquet")]
-pub use parser::{Parameter, Parameters};
+pub use parser::{MAX_TEXT_BYTES, Parameter, Parameters};
 pub(crate) use query::{Condition, Query};
-pub(crate) use schema::{Nameable, nameable_columns};
+pub(crate) use schema::{Nameable, check_fields, nameable_columns};
 pub use value::Value;
 pub use zones::ZoneSet;
 
 pub use crate::order::Comparison;
-
-/// The most levels of AND, OR and NOT within one another.
-pub const MAX_NESTING: usize = 256;
 
 /// A condition on rows, in SQL's three-valued logic. `!` negates one.
 #[derive(Clone, Debug, PartialEq)]

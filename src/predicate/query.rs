@@ -4,9 +4,8 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::{ColumnType, Comparison, Fitted, Literal, MAX_NESTING, Predicate, Test, ZoneSet};
+use super::{ColumnType, Comparison, Fitted, Literal, Predicate, Test, ZoneSet, limits};
 use crate::Result;
-use crate::error::ensure;
 
 pub(crate) struct Query {
     root: Node,
@@ -64,42 +63,48 @@ impl Condition {
 
 impl Query {
     pub fn new(predicate: &Predicate) -> Result<Self> {
+        limits::check(predicate)?;
         let mut query = Self { root: Node::Unknown, conditions: Vec::new(), unknowns: Vec::new() };
-        query.root = query.node(predicate, true, 0)?;
+        query.root = query.node(predicate, true);
         Ok(query)
     }
 
-    fn node(&mut self, predicate: &Predicate, wanted: bool, depth: usize) -> Result<Node> {
-        ensure!(depth <= MAX_NESTING, Invalid, "the predicate nests deeper than {MAX_NESTING} levels");
-        Ok(match predicate {
-            Predicate::Not(inner) => self.node(inner, !wanted, depth + 1)?,
+    fn node(&mut self, predicate: &Predicate, wanted: bool) -> Node {
+        match predicate {
+            Predicate::Not(inner) => self.node(inner, !wanted),
             Predicate::And(parts) | Predicate::Or(parts) => {
-                let parts = parts.iter().map(|part| self.node(part, wanted, depth + 1)).collect::<Result<_>>()?;
+                let parts = parts.iter().map(|part| self.node(part, wanted)).collect();
                 if matches!(predicate, Predicate::And(_)) == wanted { Node::All(parts) } else { Node::Any(parts) }
             }
             Predicate::Unknown { text, columns } => {
                 self.unknowns.push((text.clone(), columns.clone()));
                 Node::Unknown
             }
-            Predicate::Test { column, test } => match test {
-                Test::Compare(comparison @ (Comparison::Equal | Comparison::NotEqual), value) => {
-                    self.condition(column, Test::In(vec![value.clone()]), wanted == (*comparison == Comparison::Equal))
+            Predicate::Test { column, test } => self.test(column, test, wanted),
+        }
+    }
+
+    /// Out of line, so that the frames of the recursion stay small.
+    #[inline(never)]
+    fn test(&mut self, column: &str, test: &Test, wanted: bool) -> Node {
+        match test {
+            Test::Compare(comparison @ (Comparison::Equal | Comparison::NotEqual), value) => {
+                self.condition(column, Test::In(vec![value.clone()]), wanted == (*comparison == Comparison::Equal))
+            }
+            Test::Compare(comparison @ (Comparison::Distinct | Comparison::NotDistinct), value) => {
+                let is_same = wanted == (*comparison == Comparison::NotDistinct);
+                match (value, is_same) {
+                    (Literal::Null, _) => self.condition(column, Test::IsNull, is_same),
+                    (_, true) => self.condition(column, Test::In(vec![value.clone()]), true),
+                    (_, false) => Node::Any(vec![
+                        self.condition(column, Test::In(vec![value.clone()]), false),
+                        self.condition(column, Test::IsNull, true),
+                    ]),
                 }
-                Test::Compare(comparison @ (Comparison::Distinct | Comparison::NotDistinct), value) => {
-                    let is_same = wanted == (*comparison == Comparison::NotDistinct);
-                    match (value, is_same) {
-                        (Literal::Null, _) => self.condition(column, Test::IsNull, is_same),
-                        (_, true) => self.condition(column, Test::In(vec![value.clone()]), true),
-                        (_, false) => Node::Any(vec![
-                            self.condition(column, Test::In(vec![value.clone()]), false),
-                            self.condition(column, Test::IsNull, true),
-                        ]),
-                    }
-                }
-                Test::Contains(part, _) => self.condition(&format!("{column}{}", part.suffix()), test.clone(), wanted),
-                _ => self.condition(column, test.clone(), wanted),
-            },
-        })
+            }
+            Test::Contains(part, _) => self.condition(&format!("{column}{}", part.suffix()), test.clone(), wanted),
+            _ => self.condition(column, test.clone(), wanted),
+        }
     }
 
     fn condition(&mut self, column: &str, test: Test, wanted: bool) -> Node {

@@ -12,6 +12,7 @@ use arrow_select::take::take;
 
 use super::{ColumnType, Part};
 use crate::keys::Keys;
+use crate::order::{check_depth, check_field_count};
 use crate::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +26,23 @@ pub(crate) struct Nameable {
     pub part: Option<Part>,
     /// The leaves under the route's end, numbered as in a Parquet file.
     pub leaves: Range<usize>,
+}
+
+/// Fails if the fields are too deep or too many to be given to [`nameable_columns`].
+pub(crate) fn check_fields(fields: &[FieldRef]) -> Result<()> {
+    fn check(data_type: &DataType, depth: usize, count: &mut usize) -> Result<()> {
+        *count += 1;
+        check_depth(depth).and_then(|()| check_field_count(*count))?;
+        let mut inner = |data_type| check(data_type, depth + 1, count);
+        match data_type {
+            DataType::Struct(fields) => fields.iter().try_for_each(|field| inner(field.data_type())),
+            DataType::Dictionary(_, values) => inner(values),
+            DataType::RunEndEncoded(_, values) => inner(values.data_type()),
+            other => parts(other).into_iter().try_for_each(|(_, part)| inner(part)),
+        }
+    }
+    let mut count = 0;
+    fields.iter().try_for_each(|field| check(field.data_type(), 0, &mut count))
 }
 
 pub(crate) fn nameable_columns(fields: &[FieldRef]) -> Vec<Nameable> {

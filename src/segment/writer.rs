@@ -13,7 +13,7 @@ use crate::bloom::{BloomView, Layout};
 use crate::cuckoo::Cuckoo;
 use crate::error::{InFile, ensure};
 use crate::keys::{Hashing, Keys};
-use crate::predicate::{ColumnType, Nameable, ZoneSet, nameable_columns};
+use crate::predicate::{ColumnType, Nameable, check_fields, nameable_columns};
 use crate::summary::*;
 use crate::{Error, Result, durable, memory};
 
@@ -32,9 +32,10 @@ pub struct SegmentWriter {
     poisoned: bool,
 }
 
+#[derive(Default)]
 struct ColumnBuilder {
-    /// The zones that have no summary yet.
-    missing: ZoneSet,
+    /// A bit for each zone that has its summary.
+    taken: Vec<u8>,
     by_type: BTreeMap<[u8; 4], TypedZones>,
 }
 
@@ -69,6 +70,7 @@ impl SegmentWriter {
     /// Summarises every column of some of a zone's rows. A zone's batches come one after another, with the same columns.
     pub fn add_batch(&mut self, zone: usize, batch: &RecordBatch) -> Result<()> {
         self.change(|writer| {
+            check_fields(batch.schema_ref().fields())?;
             let columns = nameable_columns(batch.schema_ref().fields());
             if writer.open.as_ref().is_none_or(|(open, ..)| *open != zone) {
                 writer.close_zone()?;
@@ -112,7 +114,7 @@ impl SegmentWriter {
 
     fn check_place(&self, column: &str, zone: usize) -> Result<()> {
         ensure!(zone < self.zone_count, Invalid, "there is no zone {zone} among {}", self.zone_count);
-        let is_free = self.columns.get(column).is_none_or(|column| column.missing.contains(zone));
+        let is_free = self.columns.get(column).is_none_or(|column| column.taken[zone / 8] >> (zone % 8) & 1 == 0);
         ensure!(is_free, Invalid, "zone {zone} has a summary of {column:?} already: pass all of its rows together");
         check_name(column)
     }
@@ -123,9 +125,11 @@ impl SegmentWriter {
         ZoneColumn { name, column_type, bounds, keys }: ZoneColumn,
     ) -> Result<()> {
         self.check_place(&name, zone)?;
-        let empty = || ColumnBuilder { missing: ZoneSet::all(self.zone_count), by_type: BTreeMap::new() };
-        let column = self.columns.entry(name).or_insert_with(empty);
-        column.missing.remove(zone);
+        let column = self.columns.entry(name).or_default();
+        if column.taken.is_empty() {
+            column.taken = memory::zeroed_vec(self.zone_count.div_ceil(8))?;
+        }
+        column.taken[zone / 8] |= 1 << (zone % 8);
         let typed = column.by_type.entry(column_type.code()).or_default();
         if !bounds.is_empty() {
             typed.bounds.add(zone, bounds);

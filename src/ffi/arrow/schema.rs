@@ -8,10 +8,7 @@ use super::{ArrowSchema, children};
 use crate::Result;
 use crate::error::{ensure, fail};
 use crate::ffi::arguments::text;
-use crate::order::check_depth;
-
-/// Children may be shared, so a schema that is small in memory can stand for any number of fields.
-const MAX_FIELDS: usize = 1 << 20;
+use crate::order::{check_depth, check_field_count};
 
 impl ArrowSchema {
     pub(super) unsafe fn format<'a>(&self) -> Result<&'a str> {
@@ -31,8 +28,9 @@ impl ArrowSchema {
 
         // A map is one level of a type, and two of a schema.
         check_depth(depth / 2)?;
+        // Children may be shared, so a schema that is small in memory can stand for any number of fields.
+        check_field_count(*field_count)?;
         *field_count += 1;
-        ensure!(*field_count <= MAX_FIELDS, Unsupported, "the Arrow schema has more than {MAX_FIELDS} fields");
         // SAFETY: the module's contract.
         let (format, fields, dictionary) = unsafe {
             let read_field = |child: Result<&Self>| -> Result<FieldRef> {
