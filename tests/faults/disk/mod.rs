@@ -22,5 +22,5 @@ use std::io::Write;
 
 fn skipped(reason: &str) {
     // Not `eprintln`, which the test harness would hide.
-    writeln!(std::io::stderr(), "skipped: {reason}").unwrap();
+    std::io::stderr().write_all(format!("skipped: {reason}\n").as_bytes()).unwrap();
 }
