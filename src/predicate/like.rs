@@ -1,5 +1,7 @@
 //! Patterns of SQL's LIKE.
 
+use memchr::memmem::Finder;
+
 use crate::Result;
 use crate::error::fail;
 
@@ -13,42 +15,58 @@ pub struct Pattern {
     is_disputed: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 enum Piece {
-    Byte(u8),
+    Plain(Needle),
     AnyCharacter,
     AnyText,
+}
+
+/// Bytes, ready to be searched for.
+#[derive(Clone, Debug)]
+struct Needle(Box<Finder<'static>>);
+
+impl PartialEq for Needle {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.needle() == other.0.needle()
+    }
+}
+
+impl Eq for Needle {}
+
+impl Piece {
+    fn plain(bytes: &[u8]) -> Option<Self> {
+        (!bytes.is_empty()).then(|| Self::Plain(Needle(Box::new(Finder::new(bytes).into_owned()))))
+    }
 }
 
 impl Pattern {
     /// `%` stands for any text and `_` for any character, unless it follows `escape`.
     pub fn like(pattern: &str, escape: Option<char>) -> Result<Self> {
-        let (mut pieces, mut characters) = (Vec::new(), pattern.chars());
+        let (mut pieces, mut plain, mut characters) = (Vec::new(), String::new(), pattern.chars());
         while let Some(character) = characters.next() {
-            let plain = match character {
+            match character {
                 _ if Some(character) == escape => match characters.next() {
-                    Some(escaped) => escaped,
+                    Some(escaped) => plain.push(escaped),
                     None => fail!(Invalid, "the LIKE pattern {pattern:?} ends with its escape character"),
                 },
                 '%' | '_' => {
+                    pieces.extend(Piece::plain(std::mem::take(&mut plain).as_bytes()));
                     pieces.push(if character == '%' { Piece::AnyText } else { Piece::AnyCharacter });
-                    continue;
                 }
-                plain => plain,
-            };
-            pieces.extend(plain.encode_utf8(&mut [0; 4]).bytes().map(Piece::Byte));
+                _ => plain.push(character),
+            }
         }
+        pieces.extend(Piece::plain(plain.as_bytes()));
         let is_disputed = escape.is_none() && pattern.contains('\\');
-        let agreed = |piece: &Piece| match *piece {
-            Piece::Byte(byte) if !(is_disputed && byte == b'\\') => Some(byte),
-            _ => None,
-        };
-        Ok(Self { prefix: pieces.iter().map_while(agreed).collect(), pieces, is_disputed })
+        let start = if let Some(Piece::Plain(Needle(start))) = pieces.first() { start.needle() } else { &[] };
+        let prefix = start.iter().copied().take_while(|&byte| !(is_disputed && byte == b'\\')).collect();
+        Ok(Self { pieces, prefix, is_disputed })
     }
 
     /// Matches the strings that start with these bytes.
     pub fn starting_with(prefix: &[u8]) -> Self {
-        let pieces = prefix.iter().copied().map(Piece::Byte).chain([Piece::AnyText]).collect();
+        let pieces = Piece::plain(prefix).into_iter().chain([Piece::AnyText]).collect();
         Self { pieces, prefix: prefix.to_vec(), is_disputed: false }
     }
 
@@ -58,8 +76,8 @@ impl Pattern {
 
     /// Whether starting with the prefix is all that it takes.
     pub(super) fn is_just_a_prefix(&self) -> bool {
-        let rest = &self.pieces[self.prefix.len()..];
-        !rest.is_empty() && rest.iter().all(|&piece| piece == Piece::AnyText)
+        let rest = &self.pieces[usize::from(!self.prefix.is_empty())..];
+        !self.is_disputed && !rest.is_empty() && rest.iter().all(|piece| *piece == Piece::AnyText)
     }
 
     /// Whether some engine may find that the text matches, or that it does not.
@@ -69,18 +87,65 @@ impl Pattern {
 
     pub(super) fn matches(&self, text: &[u8]) -> bool {
         let after_character = |at: usize| at + 1 + text[at + 1..].iter().take_while(|&&byte| byte >> 6 == 0b10).count();
+        // A `%` takes everything before the next place at which the piece after it could match.
+        let stretch = |piece: usize, at: usize| match &self.pieces[piece..] {
+            [] => Some(text.len()),
+            [Piece::Plain(Needle(last))] => text.len().checked_sub(last.needle().len()).filter(|&end| end >= at),
+            [Piece::Plain(Needle(next)), ..] => Some(at + next.find(&text[at..])?),
+            _ => Some(at),
+        };
         // Only the latest `%` ever has to take more.
         let (mut piece, mut at, mut retry) = (0, 0, None);
         loop {
-            (piece, at) = match (self.pieces.get(piece), text.get(at), retry) {
-                (None, None, _) => return true,
-                (Some(Piece::AnyText), ..) if piece + 1 == self.pieces.len() => return true,
-                (Some(Piece::AnyText), ..) => *retry.insert((piece + 1, at)),
-                (Some(Piece::AnyCharacter), Some(_), _) => (piece + 1, after_character(at)),
-                (Some(Piece::Byte(wanted)), Some(found), _) if wanted == found => (piece + 1, at + 1),
-                (.., Some((piece, at))) if at < text.len() => *retry.insert((piece, after_character(at))),
+            let (after_wildcard, from) = match (self.pieces.get(piece), &text[at..], retry) {
+                (None, [], _) => return true,
+                (Some(Piece::AnyCharacter), [_, ..], _) => {
+                    (piece, at) = (piece + 1, after_character(at));
+                    continue;
+                }
+                (Some(Piece::Plain(Needle(wanted))), rest, _) if rest.starts_with(wanted.needle()) => {
+                    (piece, at) = (piece + 1, at + wanted.needle().len());
+                    continue;
+                }
+                (Some(Piece::AnyText), ..) => (piece + 1, at),
+                (.., Some((piece, at))) if at < text.len() => (piece, after_character(at)),
                 _ => return false,
             };
+            let Some(resumed) = stretch(after_wildcard, from) else { return false };
+            (piece, at) = *retry.insert((after_wildcard, resumed));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn matches_naively(pattern: &[char], text: &[char]) -> bool {
+        match (pattern, text) {
+            (['%', rest @ ..], _) => (0..=text.len()).any(|taken| matches_naively(rest, &text[taken..])),
+            ([wanted, rest @ ..], [found, others @ ..]) => {
+                ['_', *found].contains(wanted) && matches_naively(rest, others)
+            }
+            _ => pattern.is_empty() && text.is_empty(),
+        }
+    }
+
+    fn words_of(letters: &[char], longest: u32) -> Vec<Vec<char>> {
+        let base = letters.len();
+        let word = |len: u32, number: usize| (0..len).map(|place| letters[number / base.pow(place) % base]).collect();
+        (0..=longest).flat_map(|len| (0..base.pow(len)).map(move |number| word(len, number))).collect()
+    }
+
+    #[test]
+    fn every_short_pattern_matches_what_a_naive_search_does() {
+        let texts = words_of(&['a', 'é'], 6);
+        for pattern in words_of(&['a', 'é', '%', '_'], 5) {
+            let compiled = Pattern::like(&String::from_iter(&pattern), None).unwrap();
+            for text in &texts {
+                let found = compiled.matches(String::from_iter(text).as_bytes());
+                assert_eq!(found, matches_naively(&pattern, text), "{text:?} LIKE {pattern:?}");
+            }
         }
     }
 }
