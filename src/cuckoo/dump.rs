@@ -60,7 +60,11 @@ impl<S: Deref<Target = [u8]>> Cuckoo<S> {
             let header = if self.options.layout == Layout::Redis { self.redis_header() } else { self.header() };
             return Ok(Some(Chunk { cursor: 1, bytes: header.into() }));
         };
-        for region in self.regions() {
+        // Only sub-filters of one size can be thousands, and those are passed over by arithmetic.
+        let first_len = self.tables[0].bytes.len() as u64;
+        let passed = if self.options.expansion == 1 { (skipped / first_len).min(self.tables.len() as u64) } else { 0 };
+        skipped -= passed * first_len;
+        for region in self.regions_from(passed as usize) {
             if let Some(after) = skipped.checked_sub(region.len() as u64) {
                 skipped = after;
                 continue;

@@ -202,7 +202,11 @@ impl<S: Deref<Target = [u8]>> Cuckoo<S> {
 
     /// The bytes that follow the header when the filter is stored.
     fn regions(&self) -> impl Iterator<Item = &[u8]> {
-        self.tables.iter().map(|table| &*table.bytes).chain([self.overflow.as_bytes()])
+        self.regions_from(0)
+    }
+
+    fn regions_from(&self, first: usize) -> impl Iterator<Item = &[u8]> {
+        self.tables[first..].iter().map(|table| &*table.bytes).chain([self.overflow.as_bytes()])
     }
 }
 

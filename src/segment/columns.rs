@@ -140,9 +140,7 @@ impl Segment {
         let has_every_key =
             match (&column.keys, index.filter(|_| stored.is_in_cuckoo_index), blooms.filter(|_| stored.has_bloom)) {
                 (None, None, None) => true,
-                (Some(ZoneKeys::Hashes { hashes, .. }), Some(index), None) => {
-                    hashes.iter().try_fold(true, |all, &hash| index.gives(hash, zone).map(|gives| all && gives))?
-                }
+                (Some(ZoneKeys::Hashes { hashes, .. }), Some(index), None) => index.gives(hashes, zone)?,
                 (Some(keys), None, Some(blooms)) => blooms.filter(zone)?.bitset() == keys.to_filter()?.bitset(),
                 _ => false,
             };

@@ -35,12 +35,14 @@ fn fingerprints_lie_where_the_format_says() {
 
 #[test]
 fn chunks_are_bounded_and_load_in_any_order() {
-    let (filter, mut random) = (sample(), Random::new(1));
-    for max_len in [1, 7, 48, 1 << 20] {
-        let mut chunks = dump(&filter, max_len);
+    let mut even = CuckooFilter::new(8, CuckooOptions { expansion: 1, ..CuckooOptions::default() }).unwrap();
+    even.insert(&[numbers(0..40), vec![7; 5]].concat()[..].into(), None).unwrap();
+    let (filters, mut random) = ([sample(), even], Random::new(1));
+    for (filter, max_len) in filters.iter().flat_map(|filter| [1, 7, 48, 1 << 20].map(|max_len| (filter, max_len))) {
+        let mut chunks = dump(filter, max_len);
         assert!(chunks[1..].iter().all(|(_, bytes)| (1..=max_len).contains(&bytes.len())));
         assert_eq!(chunks.iter().flat_map(|(_, bytes)| bytes.clone()).collect::<Vec<_>>(), filter.serialize().unwrap());
-        chunks.extend(dump(&filter, 5).into_iter().skip(1).step_by(3));
+        chunks.extend(dump(filter, 5).into_iter().skip(1).step_by(3));
         chunks[1..].sort_by_cached_key(|_| random.word());
         assert_eq!(load(&chunks).unwrap().serialize().unwrap(), filter.serialize().unwrap());
     }

@@ -244,7 +244,7 @@ mod tests {
         let stored = build_cuckoo_index(&[(0, &[a]), (1, &[b])], 2, 0.01, 1).unwrap();
         let index = CuckooIndex { stored, zone_count: 2 };
         assert_eq!(
-            [(a, 0), (a, 1), (b, 0), (b, 1)].map(|(hash, zone)| index.gives(hash, zone).unwrap()),
+            [(a, 0), (a, 1), (b, 0), (b, 1)].map(|(hash, zone)| index.gives(&[hash], zone).unwrap()),
             [true, false, false, true]
         );
     }

@@ -20,6 +20,8 @@ use self::stream::BitReader;
 use super::Stored;
 use crate::bits::{low_bits, ones, word_at};
 use crate::keys::{Hashing, hash_key};
+use crate::memory::CACHE_LINE;
+use crate::simd::prefetch;
 use crate::{Error, Result};
 
 /// The buckets of a block, which has a word for each of their three flags.
@@ -30,6 +32,9 @@ const BLOCK_HEADER_BYTES: usize = 26;
 const EXTRA_BITS: usize = 5;
 /// The counts of shards and of blocks.
 const HEADER_BYTES: u64 = 8;
+/// A block is fetched this many keys before it is searched. One of lone zones has about so many cache lines.
+const PREFETCH_DISTANCE: usize = 4;
+const PREFETCHED_LINES: usize = 6;
 const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// `fraction / 2^32` of the way to `count`.
@@ -73,6 +78,14 @@ pub(crate) struct CuckooIndex<S> {
     pub zone_count: usize,
 }
 
+/// A key's spot in its shard, and the way to that shard's blocks.
+struct Place {
+    spot: Spot,
+    first_block: u64,
+    block_table: u64,
+    data: u64,
+}
+
 enum Zones<'a> {
     Lone(usize),
     Set(StoredSet<'a>),
@@ -92,42 +105,66 @@ impl<S: Stored> CuckooIndex<S> {
     pub fn exclude(&self, hashes: &[u64], kept: &mut [u8]) -> Result<()> {
         kept.iter_mut().zip(self.covered()?).for_each(|(kept, covered)| *kept &= !covered);
         let mut keep = |zone: usize| kept[zone / 8] |= 1 << (zone % 8);
-        for &hash in hashes {
-            match self.find(hash)? {
-                None => {}
-                Some(Zones::Lone(zone)) => keep(zone),
-                Some(Zones::Set(set)) => set.for_each(&mut keep).ok_or_else(senseless)?,
+        self.find_each(hashes).try_for_each(|found| match found? {
+            None => Ok(()),
+            Some(Zones::Lone(zone)) => {
+                keep(zone);
+                Ok(())
             }
-        }
-        Ok(())
+            Some(Zones::Set(set)) => set.for_each(&mut keep).ok_or_else(senseless),
+        })
     }
 
-    /// Whether looking a key up gives this zone.
+    /// Whether looking up each of the keys gives this zone.
     #[cfg(any(feature = "parquet", test))]
-    pub fn gives(&self, hash: u64, zone: usize) -> Result<bool> {
-        match self.find(hash)? {
-            None => Ok(false),
-            Some(Zones::Lone(only)) => Ok(only == zone),
-            Some(Zones::Set(set)) => set.contains(zone).ok_or_else(senseless),
-        }
+    pub fn gives(&self, hashes: &[u64], zone: usize) -> Result<bool> {
+        self.find_each(hashes).try_fold(true, |all, found| {
+            Ok(all
+                & match found? {
+                    None => false,
+                    Some(Zones::Lone(only)) => only == zone,
+                    Some(Zones::Set(set)) => set.contains(zone).ok_or_else(senseless)?,
+                })
+        })
     }
 
-    fn find(&self, hash: u64) -> Result<Option<Zones<'_>>> {
+    fn find_each(&self, hashes: &[u64]) -> impl Iterator<Item = Result<Option<Zones<'_>>>> {
+        hashes.iter().enumerate().map(|(key, &hash)| {
+            if let Some(&later) = hashes.get(key + PREFETCH_DISTANCE) {
+                let place = self.locate(later)?;
+                let lines = self.block(&place, place.spot.buckets[0])?.chunks(CACHE_LINE);
+                lines.take(PREFETCHED_LINES).for_each(|line| prefetch(line.as_ptr()));
+            }
+            self.find(hash)
+        })
+    }
+
+    #[inline]
+    fn locate(&self, hash: u64) -> Result<Place> {
         let counts = word_at(self.stored.read(0..HEADER_BYTES)?, 0);
         let (shard_count, shard_table) = (counts & low_bits(32), HEADER_BYTES + self.zone_count.div_ceil(8) as u64);
         let block_table = shard_table + 4 * (shard_count + 1);
         let data = block_table + 4 * ((counts >> 32) + 1);
-
         let blocks = self.stored.read_span(shard_table, shard_of(hash, shard_count))?;
         let bucket_count = blocks.end.checked_sub(blocks.start).ok_or_else(senseless)? * BLOCK_BUCKETS as u64;
         let spot = Spot::of(hash, u32::try_from(bucket_count).map_err(|_| senseless())?.into());
-        for bucket in spot.buckets.map(|bucket| bucket as usize) {
-            let Range { start, end } =
-                self.stored.read_span(block_table, blocks.start + (bucket / BLOCK_BUCKETS) as u64)?;
-            let block =
-                Block::read(self.stored.read(data + start..data + end)?, self.zone_count).ok_or_else(senseless)?;
-            let found = block.find(bucket % BLOCK_BUCKETS, spot.fingerprint).ok_or_else(senseless)?;
-            if found.is_some() || (block.full & block.marked) >> (bucket % BLOCK_BUCKETS) & 1 == 0 {
+        Ok(Place { spot, first_block: blocks.start, block_table, data })
+    }
+
+    #[inline]
+    fn block(&self, place: &Place, bucket: u32) -> Result<&[u8]> {
+        let block = place.first_block + u64::from(bucket) / BLOCK_BUCKETS as u64;
+        let Range { start, end } = self.stored.read_span(place.block_table, block)?;
+        self.stored.read(place.data + start..place.data + end)
+    }
+
+    fn find(&self, hash: u64) -> Result<Option<Zones<'_>>> {
+        let place @ Place { spot, .. } = self.locate(hash)?;
+        for bucket in spot.buckets {
+            let block = Block::read(self.block(&place, bucket)?, self.zone_count).ok_or_else(senseless)?;
+            let bucket = bucket as usize % BLOCK_BUCKETS;
+            let found = block.find(bucket, spot.fingerprint).ok_or_else(senseless)?;
+            if found.is_some() || (block.full & block.marked) >> bucket & 1 == 0 {
                 return Ok(found);
             }
         }
