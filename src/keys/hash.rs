@@ -44,7 +44,6 @@ pub(super) fn mix<V: Vector>(words: V) -> V {
 #[inline(always)]
 pub(super) fn float_word(value: f64) -> u64 {
     const NAN: u64 = 0x7ff8_0000_0000_0000;
-    // Compared as bits, so that a host which flushes subnormals to zero gets the same word.
     match value.to_bits() << 1 {
         0 => 0,
         magnitude if magnitude > f64::INFINITY.to_bits() << 1 => NAN,

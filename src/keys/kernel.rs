@@ -67,13 +67,22 @@ impl Kernel for HashKeys<'_> {
             );
             return Ok(());
         }
-        if keys.reads_straight(nulls) {
-            return hash_values(simd, &keys.values, hashing, rows, hashes);
+        let shared = keys.much_repeated_strings(rows.len());
+        if let Some(straight) = shared.clone().or(keys.reads_straight(nulls).then(|| rows.clone())) {
+            hash_values(simd, &keys.values, hashing, straight, hashes)?;
+            if shared.is_none() {
+                return Ok(());
+            }
         }
         let mut listed = Batch::new();
         keys.list_rows(rows.clone(), nulls, &mut listed)?;
         if listed.len() == 0 {
             hashes.fill(rows.filter(|_| nulls == Nulls::Pad).map(|_| 0));
+            return Ok(());
+        }
+        if shared.is_some() {
+            listed.words_mut().iter_mut().for_each(|value| *value = hashes.words()[*value as usize]);
+            hashes.fill(listed.words().iter().copied());
             return Ok(());
         }
         hash_values(simd, &keys.values, hashing, &listed, hashes)

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::kernel::widen_integers;
-use super::{Dictionary, Keys, Nulls, Values};
+use super::{Dictionary, Encoding, Keys, Nulls, Values};
 use crate::Result;
 use crate::bits::{self, low_bits};
 use crate::error::ensure;
@@ -125,6 +125,14 @@ impl Keys<'_> {
     pub(super) fn reads_straight(&self, nulls: Nulls) -> bool {
         let nulls_are_harmless = nulls == Nulls::Pad && !self.values.has_wild_nulls();
         self.dictionary.is_none() && (self.validity.is_none() || nulls_are_harmless)
+    }
+
+    /// All of a dictionary's strings, if they are so few that hashing each once beats hashing those of so many keys.
+    #[inline(always)]
+    pub(super) fn much_repeated_strings(&self, key_count: usize) -> Option<Range<usize>> {
+        let Dictionary { value_count, value_validity, .. } = self.dictionary?;
+        let is_safe = value_validity.is_none() || !self.values.has_wild_nulls();
+        (is_safe && self.values.encoding() == Encoding::Bytes && 2 * value_count <= key_count).then_some(0..value_count)
     }
 
     /// Lists the values behind a range of keys. With [`Nulls::Pad`] a null borrows another key's value, so the list
