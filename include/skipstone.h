@@ -389,14 +389,19 @@ struct ArrowArrayStream {
 #define SKS_INDEX_AUTO 1
 
 /**
- * One Cuckoo Index for all the zones. A key that is there gets exactly its zones.
- */
-#define SKS_INDEX_CUCKOO 2
-
-/**
  * A Bloom filter for each zone.
  */
-#define SKS_INDEX_BLOOM 3
+#define SKS_INDEX_BLOOM 2
+
+/**
+ * One Cuckoo Index for all the zones. A key that is there gets exactly its zones.
+ */
+#define SKS_INDEX_CUCKOO 3
+
+/**
+ * For `max_values`, where zero is the default: no zone lists its values.
+ */
+#define SKS_NO_VALUE_SETS 4294967295
 
 /**
  * The most zones in one segment.
@@ -1110,6 +1115,7 @@ typedef struct {
   uint32_t kind;
   /**
    * A zone with at most this many distinct values in a column lists them. Default 100, and at most 10,000.
+   * It may be SKS_NO_VALUE_SETS.
    */
   uint32_t max_values;
   /**
@@ -1156,6 +1162,23 @@ typedef struct {
    * `method`, `max_columns`, `budget` and `workload` count. With neither, a new index uses the advisor's defaults.
    */
   const sks_advise_options *advice;
+  /**
+   * Passed to the callbacks below. Each may be NULL, runs on the caller's thread, and has to return.
+   */
+  void *context;
+  /**
+   * Told after each file how many bytes of Parquet are done, out of all that need reading. If it returns false, the
+   * call fails soon after, and the index stays as it was.
+   */
+  bool (*on_progress)(void *context, uint64_t done, uint64_t total);
+  /**
+   * After success, given the name of each column that has a key index.
+   */
+  void (*on_column)(void *context, const char *name);
+  /**
+   * After success, told of a workload that could not count in full.
+   */
+  void (*on_warning)(void *context, const char *message);
 } sks_index_options;
 #endif
 
@@ -1345,7 +1368,7 @@ typedef struct {
    */
   size_t select_count;
   /**
-   * The most rows. Default all.
+   * The most rows. Zero is the default, which is all of them, so a host answers LIMIT 0 itself.
    */
   size_t limit;
   /**
@@ -1816,7 +1839,7 @@ sks_status sks_compare(const sks_keys *left,
 /**
  * Writes -1, 0 or 1 to `signs` for where each left row sorts beside the right one, under all of `order`. The columns
  * are as for sks_compare. If nested nulls leave a pair undecided it gets SKS_UNKNOWN, and the status is
- * SKS_INDETERMINATE.
+ * SKS_INDETERMINATE. After a failure every pair gets it.
  *
  * Ownership: everything is borrowed for the call. Threads: any.
  */
@@ -2127,13 +2150,23 @@ bool sks_cuckoo_may_contain_bytes(const sks_cuckoo *cuckoo, const void *key, siz
 uint64_t sks_cuckoo_count_bytes(const sks_cuckoo *cuckoo, const void *key, size_t size);
 
 /**
- * Writes `keys->count` hashes as filters of `layout` compute them, so that keys hashed once can be passed to many
- * filters as SKS_KEY_HASH. A null key's hash means nothing. Floats are refused for SKS_BLOOM_PARQUET, in which the
- * two zeros, and NaNs, hash differently.
+ * Writes `keys->count` hashes as Bloom filters of `layout`, one of SKS_BLOOM_*, compute them, so that keys hashed once
+ * can be passed to many filters as SKS_KEY_HASH. Those of SKS_BLOOM_CACHE_LINE also suit segments and
+ * SKS_CUCKOO_NATIVE, and none suit SKS_CUCKOO_REDIS. A null key's hash means nothing. Floats are refused for
+ * SKS_BLOOM_PARQUET, in which the two zeros, and NaNs, hash differently.
  *
  * Ownership: everything is borrowed for the call. Threads: any.
  */
 sks_status sks_hash_keys(const sks_keys *keys, uint32_t layout, uint64_t *hashes, sks_error *error);
+
+/**
+ * Whether `size` bytes of text spell a UUID: 32 hexadecimal digits, with any hyphens and perhaps in braces. If so, its
+ * 16 bytes go to `uuid`. In SQL a UUID is written as text, and a filter does not know whether its bytes were UUIDs, so
+ * a host that finds such text absent asks about these bytes too.
+ *
+ * Ownership: everything is borrowed for the call. Threads: any.
+ */
+bool sks_parse_uuid(const void *text, size_t size, uint8_t *uuid);
 
 /**
  * Starts an aggregate over Arrow arrays of this type, which cannot hold a map. `order` may be NULL.
@@ -2152,7 +2185,7 @@ sks_status sks_minmax_new(const struct ArrowSchema *schema, const sks_order *ord
 sks_status sks_minmax_new_like(const sks_keys *like, const sks_order *order, sks_minmax **out, sks_error *error);
 
 /**
- * Takes every row of an array of the aggregate's type.
+ * Takes every row of an array of the Arrow type that the aggregate was started with.
  *
  * Ownership: `array` is borrowed for the call. Threads: needs `minmax` to itself.
  */
@@ -2746,7 +2779,7 @@ sks_status sks_table_index(const sks_table *table,
 #if defined(SKS_HAS_PARQUET)
 /**
  * Checks every byte of the index, and then that it agrees with every fresh file. The first problem is
- * SKS_ERR_DAMAGED. New and changed files are none. `freshness` may be NULL.
+ * SKS_ERR_DAMAGED. New and changed files are no problem. `freshness` may be NULL.
  *
  * Ownership: everything is borrowed for the call. Threads: any; it starts `threads` if they are two or more.
  */
@@ -2806,6 +2839,16 @@ sks_status sks_pruned_describe(const sks_pruned *pruned, sks_pruned_info *info, 
  * Ownership: what `file` points at is `pruned`'s, until that is freed. Threads: any.
  */
 sks_status sks_pruned_file(const sks_pruned *pruned, size_t number, sks_kept_file *file, sks_error *error);
+#endif
+
+#if defined(SKS_HAS_PARQUET)
+/**
+ * One of the reasons why more was kept than needed, such as damage or a condition that cannot skip. They are numbered
+ * from 0, and past the last it is NULL.
+ *
+ * Ownership: the text is `pruned`'s, until that is freed. Threads: any.
+ */
+const char *sks_pruned_warning(const sks_pruned *pruned, size_t number);
 #endif
 
 #if defined(SKS_HAS_PARQUET)

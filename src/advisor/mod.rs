@@ -72,6 +72,17 @@ pub struct AdviceOptions {
 }
 
 impl AdviceOptions {
+    /// Those that a user gave, with defaults for the rest, unless there were none.
+    pub fn given(
+        method: Option<Method>,
+        max: Option<usize>,
+        budget: Option<u64>,
+        workload: Option<String>,
+    ) -> Option<Self> {
+        let options = Self { method: method.unwrap_or_default(), max, budget, workload };
+        (method.is_some() || options != Self::default()).then_some(options)
+    }
+
     /// The selector that these options describe, for an index with these `summaries`.
     pub fn selector(&self, summaries: &SummaryOptions) -> Result<Box<dyn Selector>> {
         if self.method == Method::Correlation {

@@ -25,6 +25,7 @@ pub const SKS_SUMMARY_VALUE_SET: u32 = 1;
 pub const SKS_SUMMARY_BLOOM: u32 = 2;
 /// Besides those, a Cuckoo Index.
 pub const SKS_SUMMARY_CUCKOO: u32 = 3;
+const _: () = assert!(SKS_SUMMARY_CUCKOO == crate::advisor::SummaryKind::Cuckoo as u32);
 
 /// Every column of a table, best first.
 pub struct sks_advice {

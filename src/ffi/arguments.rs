@@ -8,7 +8,7 @@ use std::ffi::{CStr, CString, OsStr, c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use crate::error::ensure;
+use crate::error::{check_room, ensure};
 use crate::{Error, Result};
 
 #[cold]
@@ -59,6 +59,13 @@ pub(super) unsafe fn slice_mut<'a, T>(start: *mut T, len: usize, name: &str) -> 
 pub(super) unsafe fn bytes<'a>(start: *const c_void, len: usize, name: &str) -> Result<&'a [u8]> {
     // SAFETY: the module's contract.
     unsafe { slice(start.cast(), len, name) }
+}
+
+/// Copies `what` to the front of the caller's buffer, if it has room.
+pub(super) unsafe fn copy_out(what: &str, bytes: &[u8], buffer: *mut c_void, capacity: usize) -> Result<()> {
+    check_room(what, bytes.len(), capacity)?;
+    // SAFETY: the module's contract.
+    unsafe { slice_mut(buffer.cast(), bytes.len(), "buffer") }.map(|buffer| buffer.copy_from_slice(bytes))
 }
 
 pub(super) unsafe fn text<'a>(start: *const c_char, name: &str) -> Result<&'a str> {

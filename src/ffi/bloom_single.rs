@@ -6,7 +6,8 @@ use super::arguments::bytes;
 use super::{SKS_OK, guard, sks_bloom, sks_error, sks_status};
 use crate::keys::{Key, ReadyHash};
 
-// The usual case cannot fail, and is kept clear of the guard, which would double its cost.
+// The usual case cannot fail, and is kept clear of the guard, which would double its cost. The other
+// is `extern "C"` so that it is known not to unwind, and can be reached by a jump.
 
 /// # Safety
 ///

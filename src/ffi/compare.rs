@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::arguments::*;
-use super::{SKS_OK, sks_error, sks_keys, sks_order, sks_status};
+use super::{SKS_INDETERMINATE, SKS_OK, sks_error, sks_keys, sks_order, sks_status};
 use super::{answer_maybe, guard, guard_decision, read_column, read_order};
 use crate::Result;
 use crate::error::fail;
@@ -47,6 +47,18 @@ pub(super) fn read_comparison(comparison: u32) -> Result<Comparison> {
     })
 }
 
+/// How many answers the caller is sure to have made room for. If the lengths disagree, that is only the shorter.
+///
+/// # Safety
+///
+/// Both pointers are NULL or valid.
+unsafe fn room_for_answers(left: *const sks_keys, right: *const sks_keys) -> usize {
+    // SAFETY: the caller's promise.
+    let counts =
+        [left, right].into_iter().filter(|keys| !keys.is_null()).map(|keys| unsafe { sks_keys::answer_count(keys) });
+    counts.reduce(|left, right| if left == 1 || right == 1 { left * right } else { left.min(right) }).unwrap_or(0)
+}
+
 /// Compares two columns row by row with one of SKS_EQUAL to SKS_NOT_DISTINCT. They are equally long, or one has a
 /// single row and stands for a constant. They have one type, in any encodings: numbers of different widths or units are
 /// SKS_ERR_MISMATCH. `order` may be NULL.
@@ -75,12 +87,7 @@ pub unsafe extern "C" fn sks_compare(
             Comparator::new(read_order(order)?).compare_into(&left, comparison, &right, values, validity.transpose()?)
         });
         if status != SKS_OK {
-            // If the lengths disagree, there may be room for only the shorter.
-            let counts =
-                [left, right].into_iter().filter(|keys| !keys.is_null()).map(|keys| sks_keys::answer_count(keys));
-            let count =
-                counts.reduce(|left, right| if left == 1 || right == 1 { left * right } else { left.min(right) });
-            [value_bits, validity_bits].into_iter().for_each(|bits| answer_maybe(bits, count.unwrap_or(0)));
+            [value_bits, validity_bits].into_iter().for_each(|bits| answer_maybe(bits, room_for_answers(left, right)));
         }
         status
     }
@@ -88,7 +95,7 @@ pub unsafe extern "C" fn sks_compare(
 
 /// Writes -1, 0 or 1 to `signs` for where each left row sorts beside the right one, under all of `order`. The columns
 /// are as for sks_compare. If nested nulls leave a pair undecided it gets SKS_UNKNOWN, and the status is
-/// SKS_INDETERMINATE.
+/// SKS_INDETERMINATE. After a failure every pair gets it.
 ///
 /// Ownership: everything is borrowed for the call. Threads: any.
 #[unsafe(no_mangle)]
@@ -101,11 +108,15 @@ pub unsafe extern "C" fn sks_compare_three_way(
 ) -> sks_status {
     // SAFETY: the header's contract.
     unsafe {
-        guard_decision(error, || {
+        let status = guard_decision(error, || {
             let (left, right) = (read_column(left, "left")?, read_column(right, "right")?);
             let signs = slice_mut(signs, Comparator::result_len(&left, &right)?, "signs")?;
             Comparator::new(read_order(order)?).three_way(&left, &right, signs)
-        })
+        });
+        if !matches!(status, SKS_OK | SKS_INDETERMINATE) {
+            slice_mut(signs, room_for_answers(left, right), "signs").unwrap_or_default().fill(SKS_UNKNOWN);
+        }
+        status
     }
 }
 
@@ -124,8 +135,10 @@ pub unsafe extern "C" fn sks_row_comparator_new(
 ) -> sks_status {
     // SAFETY: the header's contract.
     unsafe {
-        let make =
-            || RowComparator::new(&read_column(left, "left")?, &read_column(right, "right")?, read_order(order)?);
+        let make = || {
+            let (first, second) = (read_column(left, "left")?, (left != right).then(|| read_column(right, "right")));
+            RowComparator::new(&first, second.transpose()?.as_ref().unwrap_or(&first), read_order(order)?)
+        };
         guard(error, || create(out, || make().map(sks_row_comparator)))
     }
 }

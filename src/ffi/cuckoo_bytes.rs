@@ -7,7 +7,6 @@ use super::cuckoo::{Handle, reading, write_info};
 use super::{guard, sks_cuckoo, sks_cuckoo_info, sks_error, sks_status};
 use crate::Result;
 use crate::cuckoo::{Chunk, CuckooLoader, CuckooView, MAX_BYTES};
-use crate::error::check_room;
 
 /// Puts a filter together from the chunks of a dump, ours or RedisBloom's. There is no filter to ask until every byte
 /// has arrived.
@@ -111,8 +110,7 @@ unsafe fn write_chunk<'a>(
             let (cursor, size) = (borrow_mut(cursor, "cursor")?, borrow_mut(size, "size")?);
             let chunk = chunk_after(*cursor)?;
             let (next, bytes) = chunk.as_ref().map_or((0, &[][..]), |chunk| (chunk.cursor, &chunk.bytes));
-            check_room("header", bytes.len(), capacity)?;
-            slice_mut(buffer.cast(), bytes.len(), "buffer")?.copy_from_slice(bytes);
+            copy_out("header", bytes, buffer, capacity)?;
             (*cursor, *size) = (next, bytes.len());
             Ok(())
         })

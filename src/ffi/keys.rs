@@ -2,10 +2,11 @@
 
 use std::ffi::c_void;
 
-use super::arguments::{borrow, bytes, slice, slice_mut};
+use super::arguments::*;
 use super::{ArrowArray, ArrowSchema, guard, sks_error, sks_status};
 use crate::error::{ensure, fail};
 use crate::keys::{Bits, Encoding, ForeignBuffers, Keys, Unit, Values, ViewBuffers};
+use crate::predicate::parse_uuid;
 use crate::{Result, bits};
 
 /// `uint64_t` hashes that the caller computed. Every filter accepts them, so the caller vouches that a key always gets
@@ -261,9 +262,10 @@ pub(super) unsafe fn answer_maybe(bitmap: *mut u8, count: usize) {
     }
 }
 
-/// Writes `keys->count` hashes as filters of `layout` compute them, so that keys hashed once can be passed to many
-/// filters as SKS_KEY_HASH. A null key's hash means nothing. Floats are refused for SKS_BLOOM_PARQUET, in which the
-/// two zeros, and NaNs, hash differently.
+/// Writes `keys->count` hashes as Bloom filters of `layout`, one of SKS_BLOOM_*, compute them, so that keys hashed once
+/// can be passed to many filters as SKS_KEY_HASH. Those of SKS_BLOOM_CACHE_LINE also suit segments and
+/// SKS_CUCKOO_NATIVE, and none suit SKS_CUCKOO_REDIS. A null key's hash means nothing. Floats are refused for
+/// SKS_BLOOM_PARQUET, in which the two zeros, and NaNs, hash differently.
 ///
 /// Ownership: everything is borrowed for the call. Threads: any.
 #[unsafe(no_mangle)]
@@ -280,4 +282,19 @@ pub unsafe extern "C" fn sks_hash_keys(
             sks_keys::with(keys, |keys| keys.hash(hashing, slice_mut(hashes, keys.len(), "hashes")?))
         })
     }
+}
+
+/// Whether `size` bytes of text spell a UUID: 32 hexadecimal digits, with any hyphens and perhaps in braces. If so, its
+/// 16 bytes go to `uuid`. In SQL a UUID is written as text, and a filter does not know whether its bytes were UUIDs, so
+/// a host that finds such text absent asks about these bytes too.
+///
+/// Ownership: everything is borrowed for the call. Threads: any.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sks_parse_uuid(text: *const c_void, size: usize, uuid: *mut u8) -> bool {
+    // SAFETY: the header's contract.
+    let parse = || unsafe {
+        *borrow_mut(uuid.cast::<[u8; 16]>(), "uuid").ok()? = parse_uuid(bytes(text, size, "text").ok()?)?;
+        Some(())
+    };
+    parse().is_some()
 }

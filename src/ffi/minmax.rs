@@ -2,20 +2,21 @@
 
 use std::ffi::c_void;
 
-use arrow_schema::DataType;
-
 use super::arguments::*;
-use super::keys::Shape;
 use super::{ArrowArray, ArrowSchema, guard, guard_change, guard_decision, read_column, read_order};
-use super::{SKS_KEY_ARROW, sks_error, sks_keys, sks_order, sks_status};
+use super::{SKS_KEY_ARROW, groups_like, hand_over, write_counts};
+use super::{sks_error, sks_keys, sks_order, sks_status};
 use crate::Result;
-use crate::error::{check_room, fail};
-use crate::keys::Encoding;
-use crate::order::{End, Finished, GroupedMinMax, MinMax};
+use crate::error::ensure;
+use crate::order::{End, Finished, MinMax};
 
 /// The minimum and maximum of all the rows that it is given, with the same bits for any order of rows, split into
 /// batches and tree of merges. A failed update or merge poisons it: it can no longer be finished or saved.
-pub struct sks_minmax(MinMax);
+pub struct sks_minmax {
+    state: MinMax,
+    /// The result of plain keys has an Arrow type that only lies in memory as they do.
+    has_arrow_type: bool,
+}
 
 /// # Safety
 ///
@@ -26,59 +27,9 @@ unsafe fn change(
     change: impl FnOnce(&mut MinMax) -> Result<()>,
 ) -> sks_status {
     // SAFETY: the caller's promise.
-    unsafe { guard_change((minmax, "minmax"), error, |handle| handle.0.0.poison(), |handle| change(&mut handle.0)) }
-}
-
-/// A state with no groups, for columns of the type that `like` has.
-///
-/// # Safety
-///
-/// Both pointers are NULL or valid.
-pub(super) unsafe fn groups_like(like: *const sks_keys, order: *const sks_order) -> Result<GroupedMinMax> {
-    // SAFETY: the caller's promise.
     unsafe {
-        let (keys, order) = (borrow(like, "like")?, read_order(order)?);
-        if keys.r#type == SKS_KEY_ARROW {
-            return GroupedMinMax::new(&borrow(keys.arrow_schema, "like.arrow_schema")?.data_type()?, order);
-        }
-        let value_type = read_column(like, "like")?.value_type;
-        GroupedMinMax::with_result_type(value_type, result_type(keys)?, order)
+        guard_change((minmax, "minmax"), error, |handle| handle.state.0.poison(), |handle| change(&mut handle.state))
     }
-}
-
-/// An Arrow type that lies in memory as these plain keys do.
-fn result_type(keys: &sks_keys) -> Result<DataType> {
-    use DataType::*;
-
-    Ok(match Shape::of(keys.r#type, keys.width)? {
-        Shape::Packed(Encoding::Bytes, width) => {
-            FixedSizeBinary(width.try_into().or_else(|_| fail!(Invalid, "keys of {width} bytes are too wide"))?)
-        }
-        Shape::Packed(Encoding::Float { .. }, width) => [Float16, Float32, Float64][width.ilog2() as usize - 1].clone(),
-        Shape::Packed(Encoding::Integer { signed: false, width: width @ ..=8 }, _) => {
-            [UInt8, UInt16, UInt32, UInt64][width.ilog2() as usize].clone()
-        }
-        Shape::Packed(_, width) => [Int8, Int16, Int32, Int64, Decimal128(38, 0)][width.ilog2() as usize].clone(),
-        Shape::Offsets64 => LargeBinary,
-        _ => Binary,
-    })
-}
-
-/// Tells a serialised state's length, and unless `buffer` is NULL, copies it there.
-///
-/// # Safety
-///
-/// `size` is NULL or writable, and `buffer` NULL or `capacity` bytes long.
-pub(super) unsafe fn hand_over(state: &[u8], buffer: *mut c_void, capacity: usize, size: *mut usize) -> Result<()> {
-    // SAFETY: the caller's promise.
-    unsafe {
-        *borrow_mut(size, "size")? = state.len();
-        if !buffer.is_null() {
-            check_room("state", state.len(), capacity)?;
-            slice_mut(buffer.cast(), state.len(), "buffer")?.copy_from_slice(state);
-        }
-    }
-    Ok(())
 }
 
 /// Starts an aggregate over Arrow arrays of this type, which cannot hold a map. `order` may be NULL.
@@ -94,7 +45,7 @@ pub unsafe extern "C" fn sks_minmax_new(
     // SAFETY: the header's contract.
     unsafe {
         let make = || MinMax::new(&borrow(schema, "schema")?.data_type()?, read_order(order)?);
-        guard(error, || create(out, || make().map(sks_minmax)))
+        guard(error, || create(out, || Ok(sks_minmax { state: make()?, has_arrow_type: true })))
     }
 }
 
@@ -111,10 +62,15 @@ pub unsafe extern "C" fn sks_minmax_new_like(
     error: *mut sks_error,
 ) -> sks_status {
     // SAFETY: the header's contract.
-    unsafe { guard(error, || create(out, || MinMax::of_one_group(groups_like(like, order)?).map(sks_minmax))) }
+    let make = || unsafe {
+        let state = MinMax::of_one_group(groups_like(like, order)?)?;
+        Ok(sks_minmax { state, has_arrow_type: borrow(like, "like")?.r#type == SKS_KEY_ARROW })
+    };
+    // SAFETY: the header's contract.
+    unsafe { guard(error, || create(out, make)) }
 }
 
-/// Takes every row of an array of the aggregate's type.
+/// Takes every row of an array of the Arrow type that the aggregate was started with.
 ///
 /// Ownership: `array` is borrowed for the call. Threads: needs `minmax` to itself.
 #[unsafe(no_mangle)]
@@ -124,7 +80,13 @@ pub unsafe extern "C" fn sks_minmax_update(
     error: *mut sks_error,
 ) -> sks_status {
     // SAFETY: the header's contract.
-    unsafe { change(minmax, error, |state| state.update(&borrow(array, "array")?.column(&state.0.data_type)?)) }
+    unsafe {
+        let has_arrow_type = minmax.as_ref().is_some_and(|minmax| minmax.has_arrow_type);
+        change(minmax, error, |state| {
+            ensure!(has_arrow_type, Invalid, "the aggregate was made for plain keys: call sks_minmax_update_keys");
+            state.update(&borrow(array, "array")?.column(&state.0.data_type)?)
+        })
+    }
 }
 
 /// Takes every row of a column of the aggregate's type, in any encoding.
@@ -152,11 +114,9 @@ pub unsafe extern "C" fn sks_minmax_merge(
     let itself = std::ptr::eq(into, from);
     // SAFETY: the header's contract. `from` is not borrowed when it is `into`.
     unsafe {
-        change(
-            into,
-            error,
-            |state| if itself { state.merge(&state.clone()) } else { state.merge(&borrow(from, "from")?.0) },
-        )
+        change(into, error, |state| {
+            if itself { state.merge(&state.clone()) } else { state.merge(&borrow(from, "from")?.state) }
+        })
     }
 }
 
@@ -173,7 +133,7 @@ pub unsafe extern "C" fn sks_minmax_serialize(
     error: *mut sks_error,
 ) -> sks_status {
     // SAFETY: the header's contract.
-    unsafe { guard(error, || hand_over(&borrow(minmax, "minmax")?.0.serialize()?, buffer, capacity, size)) }
+    unsafe { guard(error, || hand_over(&borrow(minmax, "minmax")?.state.serialize()?, buffer, capacity, size)) }
 }
 
 /// As sks_minmax_merge, from a serialised state. To load one, merge it into a new aggregate.
@@ -199,7 +159,7 @@ unsafe fn finish(minmax: *const sks_minmax, end: End, out: *mut ArrowArray, erro
         guard_decision(error, || {
             let out = borrow_mut(out, "out")?;
             *out = ArrowArray::released();
-            let Finished { values, indeterminate } = borrow(minmax, "minmax")?.0.0.finish(end)?;
+            let Finished { values, indeterminate } = borrow(minmax, "minmax")?.state.0.finish(end)?;
             if !indeterminate.value(0) {
                 *out = ArrowArray::export(&values);
             }
@@ -246,7 +206,7 @@ pub unsafe extern "C" fn sks_minmax_counts(
     error: *mut sks_error,
 ) -> sks_status {
     // SAFETY: the header's contract.
-    unsafe { guard(error, || super::write_counts(&borrow(minmax, "minmax")?.0.0, null_count, nan_count)) }
+    unsafe { guard(error, || write_counts(&borrow(minmax, "minmax")?.state.0, null_count, nan_count)) }
 }
 
 /// Frees an aggregate. NULL is ignored.

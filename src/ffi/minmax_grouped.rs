@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 
 use super::arguments::*;
-use super::{ArrowArray, groups_like, guard, guard_change, guard_decision, hand_over, read_column};
+use super::{ArrowArray, groups_like, guard, guard_change, guard_decision, hand_over, read_column, write_counts};
 use super::{sks_error, sks_keys, sks_order, sks_status};
 use crate::Result;
 use crate::order::{End, Finished, GroupedMinMax};
@@ -29,19 +29,6 @@ unsafe fn change(
 unsafe fn optional_groups<'a>(groups: *const u32, count: usize) -> Result<Option<&'a [u32]>> {
     // SAFETY: the caller's promise.
     (!groups.is_null()).then(|| unsafe { slice(groups, count, "groups") }).transpose()
-}
-
-/// # Safety
-///
-/// Each pointer is NULL or has room for every group.
-pub(super) unsafe fn write_counts(state: &GroupedMinMax, null_counts: *mut u64, nan_counts: *mut u64) -> Result<()> {
-    let counts = state.counts()?;
-    for (out, is_nans) in [(null_counts, false), (nan_counts, true)].into_iter().filter(|(out, _)| !out.is_null()) {
-        // SAFETY: the caller's promise.
-        let out = unsafe { slice_mut(out, counts.len(), "a count") }?;
-        out.iter_mut().zip(counts).for_each(|(out, counts)| *out = if is_nans { counts.nans } else { counts.nulls });
-    }
-    Ok(())
 }
 
 /// Starts an aggregate with no groups, over columns of the type that `like` has. With SKS_KEY_ARROW only

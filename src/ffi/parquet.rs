@@ -68,7 +68,7 @@ pub unsafe extern "C" fn sks_parquet_open(
     error: *mut sks_error,
 ) -> sks_status {
     let handle = |file: ParquetFile| {
-        let paths = file.leaves().iter().map(|leaf| CString::new(leaf.path()).unwrap_or_default()).collect();
+        let paths = file.leaves().iter().map(|leaf| c_text(leaf.path())).collect();
         sks_parquet { file, paths }
     };
     // SAFETY: the header's contract.
@@ -213,12 +213,9 @@ pub unsafe extern "C" fn sks_parquet_add_filters(
     // SAFETY: the header's contract.
     unsafe {
         guard(error, || {
-            let (given, columns) = (read_options(options)?, slice(columns, column_count, "columns")?);
+            let given = read_options(options)?;
             let options = AddOptions {
-                columns: columns
-                    .iter()
-                    .map(|&column| text(column, "a column").map(String::from))
-                    .collect::<Result<_>>()?,
+                columns: names(columns, column_count, "columns")?,
                 false_rate: or_default(given.false_rate, DEFAULT_FALSE_RATE),
                 threads: given.threads,
             };

@@ -5,16 +5,21 @@ use std::ffi::{c_char, c_void};
 use super::arguments::*;
 use super::cuckoo::reading;
 use super::{ArrowArray, ArrowSchema, guard, guard_change, sks_bloom, sks_cuckoo, sks_error, sks_keys, sks_status};
-use crate::error::{InFile, check_room, fail};
+use crate::error::{InFile, fail};
 use crate::segment::{IndexKind, MAX_ZONES, SegmentWriter, SummaryOptions};
 use crate::{Result, durable};
 
 /// Whichever kind of key index is smaller.
 pub const SKS_INDEX_AUTO: u32 = 1;
-/// One Cuckoo Index for all the zones. A key that is there gets exactly its zones.
-pub const SKS_INDEX_CUCKOO: u32 = 2;
 /// A Bloom filter for each zone.
-pub const SKS_INDEX_BLOOM: u32 = 3;
+pub const SKS_INDEX_BLOOM: u32 = 2;
+/// One Cuckoo Index for all the zones. A key that is there gets exactly its zones.
+pub const SKS_INDEX_CUCKOO: u32 = 3;
+// So that the kind which the advisor gives can be passed on as it is.
+const _: () = assert!(SKS_INDEX_BLOOM == super::SKS_SUMMARY_BLOOM && SKS_INDEX_CUCKOO == super::SKS_SUMMARY_CUCKOO);
+
+/// For `max_values`, where zero is the default: no zone lists its values.
+pub const SKS_NO_VALUE_SETS: u32 = 0xffff_ffff;
 
 /// The most zones in one segment.
 pub const SKS_MAX_ZONES: usize = 268_435_456;
@@ -53,6 +58,7 @@ pub struct sks_segment_options {
     /// One of SKS_INDEX_*. Default SKS_INDEX_AUTO.
     pub kind: u32,
     /// A zone with at most this many distinct values in a column lists them. Default 100, and at most 10,000.
+    /// It may be SKS_NO_VALUE_SETS.
     pub max_values: u32,
     /// How many threads to start for building a Cuckoo Index. Default none.
     pub threads: usize,
@@ -74,13 +80,18 @@ pub(super) fn read_kind(kind: u32) -> Result<Option<IndexKind>> {
     })
 }
 
+/// Zero leaves it to the default.
+pub(super) fn read_max_values(max_values: u32) -> Option<usize> {
+    if max_values == SKS_NO_VALUE_SETS { Some(0) } else { unless_zero(max_values as usize) }
+}
+
 /// Options with no key columns, in which zero is the default.
 pub(super) fn read_summaries(kind: u32, false_rate: f64, max_values: u32) -> Result<SummaryOptions> {
     let defaults = SummaryOptions::default();
     Ok(SummaryOptions {
         kind: read_kind(kind)?.unwrap_or(defaults.kind),
         false_rate: or_default(false_rate, defaults.false_rate),
-        max_values: or_default(max_values as usize, defaults.max_values),
+        max_values: read_max_values(max_values).unwrap_or(defaults.max_values),
         ..defaults
     })
 }
@@ -285,13 +296,7 @@ pub unsafe extern "C" fn sks_segment_writer_serialize(
     error: *mut sks_error,
 ) -> sks_status {
     // SAFETY: the header's contract.
-    unsafe {
-        guard(error, || {
-            let bytes = borrow_mut(writer, "writer")?.built()?;
-            check_room("segment", bytes.len(), capacity)?;
-            slice_mut(buffer.cast(), bytes.len(), "buffer").map(|buffer| buffer.copy_from_slice(bytes))
-        })
-    }
+    unsafe { guard(error, || copy_out("segment", borrow_mut(writer, "writer")?.built()?, buffer, capacity)) }
 }
 
 /// Frees a writer. NULL is ignored.

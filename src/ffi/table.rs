@@ -3,9 +3,9 @@
 use std::ffi::{c_char, c_void};
 
 use super::arguments::*;
-use super::{guard, read_kind, sks_advise_options, sks_error, sks_status};
+use super::{guard, read_kind, read_max_values, sks_advise_options, sks_error, sks_status};
 use crate::Error;
-use crate::table::{Freshness, IndexOptions, Table};
+use crate::table::{Canceller, Freshness, IndexOptions, Progress, Refreshed, Table};
 
 /// Some Parquet files, and the place of their index. It holds no file open, and each call looks at the files afresh.
 pub struct sks_table(pub(super) Table);
@@ -31,11 +31,20 @@ pub struct sks_index_options {
     /// In place of `columns`: has the advisor choose them afresh, and again in this way as the table grows. Only its
     /// `method`, `max_columns`, `budget` and `workload` count. With neither, a new index uses the advisor's defaults.
     pub advice: *const sks_advise_options,
+    /// Passed to the callbacks below. Each may be NULL, runs on the caller's thread, and has to return.
+    pub context: *mut c_void,
+    /// Told after each file how many bytes of Parquet are done, out of all that need reading. If it returns false, the
+    /// call fails soon after, and the index stays as it was.
+    pub on_progress: Option<unsafe extern "C" fn(context: *mut c_void, done: u64, total: u64) -> bool>,
+    /// After success, given the name of each column that has a key index.
+    pub on_column: Option<unsafe extern "C" fn(context: *mut c_void, name: *const c_char)>,
+    /// After success, told of a workload that could not count in full.
+    pub on_warning: Option<unsafe extern "C" fn(context: *mut c_void, message: *const c_char)>,
 }
 
 // SAFETY: it has no padding, and no field with invalid values.
 unsafe impl Extensible for sks_index_options {
-    const FIRST_SIZE: usize = 5 * size_of::<usize>() + 16;
+    const FIRST_SIZE: usize = 9 * size_of::<usize>() + 16;
 }
 
 /// What sks_table_index did.
@@ -158,11 +167,22 @@ pub unsafe extern "C" fn sks_table_index(
                 advice: (!given.advice.is_null()).then(|| read_options(given.advice)?.advice()).transpose()?,
                 kind: read_kind(given.kind)?,
                 false_rate: unless_zero(given.false_rate),
-                max_values: unless_zero(given.max_values as usize),
+                max_values: read_max_values(given.max_values),
                 threads: given.threads,
             };
-            let crate::table::Refreshed { indexed, unchanged, compacted, unsettled, bytes, .. } =
-                borrow(table, "table")?.0.index(&options, |_| {})?;
+            let canceller = Canceller::default();
+            let progress = |Progress { done, total }| {
+                if given.on_progress.is_some_and(|goes_on| !goes_on(given.context, done, total)) {
+                    canceller.cancel();
+                }
+            };
+            let Refreshed { columns, warning, indexed, unchanged, compacted, unsettled, bytes, .. } =
+                borrow(table, "table")?.0.cancelled_by(&canceller).index(&options, progress)?;
+            for (callback, texts) in [(given.on_column, &columns[..]), (given.on_warning, warning.as_slice())] {
+                callback
+                    .into_iter()
+                    .for_each(|tell| texts.iter().for_each(|text| tell(given.context, c_text(text).as_ptr())));
+            }
             let done =
                 sks_index_report { struct_size: 0, indexed, unchanged, compacted, unsettled: unsettled.len(), bytes };
             if report.is_null() { Ok(()) } else { write_report(report, "report", &done) }
@@ -171,7 +191,7 @@ pub unsafe extern "C" fn sks_table_index(
 }
 
 /// Checks every byte of the index, and then that it agrees with every fresh file. The first problem is
-/// SKS_ERR_DAMAGED. New and changed files are none. `freshness` may be NULL.
+/// SKS_ERR_DAMAGED. New and changed files are no problem. `freshness` may be NULL.
 ///
 /// Ownership: everything is borrowed for the call. Threads: any; it starts `threads` if they are two or more.
 #[unsafe(no_mangle)]

@@ -22,6 +22,7 @@ pub const SKS_REASON_DAMAGED: u32 = 3;
 pub struct sks_pruned {
     pruned: Pruned,
     paths: Vec<CString>,
+    warnings: Vec<CString>,
 }
 
 /// What sks_pruned_describe reports.
@@ -94,7 +95,8 @@ pub unsafe extern "C" fn sks_table_prune(
             .iter()
             .map(|file| CString::new(file.path.as_os_str().as_bytes()).expect("a path has no NUL"))
             .collect();
-        sks_pruned { pruned, paths }
+        let warnings = pruned.warnings.iter().map(|warning| c_text(warning)).collect();
+        sks_pruned { pruned, paths, warnings }
     };
     // SAFETY: the header's contract.
     unsafe {
@@ -130,7 +132,7 @@ pub unsafe extern "C" fn sks_pruned_file(
     // SAFETY: the header's contract.
     unsafe {
         guard(error, || {
-            let sks_pruned { pruned, paths } = borrow(pruned, "pruned")?;
+            let sks_pruned { pruned, paths, .. } = borrow(pruned, "pruned")?;
             let Some(kept) = pruned.kept.get(number) else {
                 fail!(Invalid, "there is no kept file {number} among {}", paths.len())
             };
@@ -149,6 +151,17 @@ pub unsafe extern "C" fn sks_pruned_file(
             )
         })
     }
+}
+
+/// One of the reasons why more was kept than needed, such as damage or a condition that cannot skip. They are numbered
+/// from 0, and past the last it is NULL.
+///
+/// Ownership: the text is `pruned`'s, until that is freed. Threads: any.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn sks_pruned_warning(pruned: *const sks_pruned, number: usize) -> *const c_char {
+    // SAFETY: the header's contract.
+    let warning = unsafe { pruned.as_ref() }.and_then(|pruned| pruned.warnings.get(number));
+    warning.map_or(std::ptr::null(), |warning| warning.as_ptr())
 }
 
 /// Frees a result. NULL is ignored.

@@ -204,7 +204,7 @@ pub(super) fn every_lane<const WIDTH: usize, V: Lanes>(like: V, top: u64) -> V {
 
 /// The constants that rank one kind of number.
 ///
-/// Floats are ranked with integer instructions, which serve all three widths and ignore the host's floating-point mode.
+/// Floats are ranked with integer instructions, which serve all three widths.
 /// Once the negative ones are mirrored, subtracting the count of negative NaNs wraps those round to the top.
 #[derive(Clone, Copy)]
 pub(super) struct Ranker<const WIDTH: usize, V> {

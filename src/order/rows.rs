@@ -19,7 +19,7 @@ impl<'a> RowComparator<'a> {
     pub fn new(left: &Column<'a>, right: &Column<'a>, order: Order) -> Result<Self> {
         left.value_type.check_same(&right.value_type)?;
         left.value_type.check_orderable()?;
-        for node in [&left.root, &right.root] {
+        for node in [&left.root, &right.root].into_iter().skip(std::ptr::eq(left, right).into()) {
             if !matches!(node.layout, Layout::Numbers(..) | Layout::Booleans(_)) {
                 // Comparing a row with itself reads all of it.
                 let itself = Rules::order(NestedNulls::Highest).prepare(node, node);

@@ -151,22 +151,30 @@ pub fn find_column<'a>(wanted: &str, names: impl Iterator<Item = &'a str> + Clon
     }
 }
 
+fn without_case(name: &str) -> impl Iterator<Item = char> {
+    name.chars().flat_map(char::to_lowercase)
+}
+
+/// One spelling for all the names that differ only in letter case.
+pub(crate) fn folded(name: &str) -> String {
+    without_case(name).collect()
+}
+
 /// Whether two names differ at most in letter case.
 pub(crate) fn is_same_name(a: &str, b: &str) -> bool {
-    a.chars().flat_map(char::to_lowercase).eq(b.chars().flat_map(char::to_lowercase))
+    without_case(a).eq(without_case(b))
 }
 
 /// Whether `path` is the column `name`, or lies inside it, in any letter case.
 pub fn is_within(path: &str, name: &str) -> bool {
-    path.to_lowercase()
-        .strip_prefix(&name.to_lowercase())
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+    let mut path = without_case(path);
+    without_case(name).all(|letter| path.next() == Some(letter)) && matches!(path.next(), None | Some('.' | '['))
 }
 
 /// The error for a column that is not among `names`. It suggests the nearest.
 pub fn unknown_column<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Error {
-    let lower = wanted.to_lowercase();
-    let likeness = |name: &str| strsim::jaro_winkler(&lower, &name.to_lowercase());
+    let lower = folded(wanted);
+    let likeness = |name: &str| strsim::jaro_winkler(&lower, &folded(name));
     let nearest =
         names.map(|name| (likeness(name), name)).reduce(|best, next| if next.0 > best.0 { next } else { best });
     let suggestion = nearest.map_or(String::new(), |(_, name)| format!("; the nearest is {name:?}"));

@@ -21,9 +21,10 @@ mod zones;
 
 use std::ops::Not;
 
-#[cfg(feature = "parquet")]
-pub(crate) use column::is_same_name;
+pub(crate) use binary::parse_uuid;
 pub use column::{ColumnType, find_column, is_within, unknown_column};
+#[cfg(feature = "parquet")]
+pub(crate) use column::{folded, is_same_name};
 pub(crate) use fitted::{Bounds, Fitted, ValueSet};
 pub use like::Pattern;
 pub use limits::{MAX_NESTING, MAX_NODES, MAX_VALUES};

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::column::folded;
 use super::{Part, Query, unknown_column};
 use crate::{Error, Result};
 
@@ -13,13 +14,13 @@ pub(crate) struct KnownNames<'a> {
 
 impl<'a> KnownNames<'a> {
     pub fn new(exact: &'a BTreeSet<String>) -> Self {
-        Self { exact, lower_case: exact.iter().map(|name| name.to_lowercase()).collect() }
+        Self { exact, lower_case: exact.iter().map(|name| folded(name)).collect() }
     }
 
     /// Fails on a name that no schema has.
     pub fn check(&self, query: &Query) -> Result<()> {
         let is_known =
-            |column: &str| self.exact.contains(column) || self.lower_case.contains(&Part::strip(column).to_lowercase());
+            |column: &str| self.exact.contains(column) || self.lower_case.contains(&folded(Part::strip(column)));
         let unknown =
             |column: &str| unknown_column(Part::strip(column), self.exact.iter().map(|name| Part::strip(name)));
         if let Some(condition) = query.conditions.iter().find(|condition| !is_known(&condition.column)) {

@@ -131,7 +131,7 @@ impl Literal {
             (Self::Text(text), ColumnType::Uuid) => {
                 let as_typed = floor(text, 0).is_none().then(|| text.clone().into());
                 vec![
-                    [parse_uuid(text), parse_escapes(text), as_typed]
+                    [parse_uuid(text).map(Vec::from), parse_escapes(text), as_typed]
                         .into_iter()
                         .flatten()
                         .find(|bytes| bytes.len() == 16)?,
@@ -140,7 +140,11 @@ impl Literal {
             (Self::Text(_), ColumnType::Opaque) => return None,
             (Self::Text(text), ColumnType::Binary) => {
                 let escaped = [parse_escapes(text), text.strip_prefix("\\x").and_then(parse_hex)];
-                escaped.into_iter().chain([Some(text.clone().into()), parse_uuid(text)]).flatten().collect()
+                escaped
+                    .into_iter()
+                    .chain([Some(text.clone().into()), parse_uuid(text).map(Vec::from)])
+                    .flatten()
+                    .collect()
             }
             (Self::Text(text), _) => vec![text.clone().into()],
             _ => return None,

@@ -158,6 +158,10 @@ impl Nameable {
 
 /// The array without its outermost runs or dictionary, if it has either.
 fn decoded(array: &dyn Array) -> Option<Result<ArrayRef>> {
+    // Unlike our own kernels, `take` trusts what a host has passed.
+    if let Err(cause) = array.to_data().validate_full() {
+        return Some(Err(Error::Invalid(format!("the Arrow array is malformed: {cause}"))));
+    }
     let taken = downcast_run_array!(
         array => {
             let runs = (0..array.len()).map(|row| array.get_physical_index(row) as u64);

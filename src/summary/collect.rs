@@ -63,6 +63,7 @@ pub(crate) struct Collector {
     extremes: Option<MinMax>,
     /// Given up once it is too large.
     values: Option<BTreeSet<Vec<u8>>>,
+    set_bytes: usize,
     max_values: usize,
     keys: Option<AdaptiveBloom>,
 }
@@ -79,6 +80,7 @@ impl Collector {
             nulls: 0,
             extremes: None,
             values,
+            set_bytes: 0,
             max_values: options.max_values,
             keys: keys.transpose()?,
         })
@@ -102,7 +104,7 @@ impl Collector {
 
     fn add_to_set(&mut self, keys: &Keys) -> Result<()> {
         let Some(values) = &mut self.values else { return Ok(()) };
-        let (mut seen, mut set_bytes) = (foldhash::HashSet::default(), values.iter().map(Vec::len).sum::<usize>());
+        let mut seen = foldhash::HashSet::default();
         for row in keys.non_null(0..keys.len()) {
             if keys.stored(row).is_some_and(|bytes| !seen.insert(bytes)) {
                 continue;
@@ -110,8 +112,8 @@ impl Collector {
             let Some(value) = keys.get(row)?.and_then(Value::of).filter(|value| !value.is_nan()) else { continue };
             let sort_key = value.sort_key();
             let len = sort_key.len();
-            set_bytes += if values.insert(sort_key) { len } else { 0 };
-            if values.len() > self.max_values || set_bytes > SET_BYTES_A_VALUE * self.max_values {
+            self.set_bytes += if values.insert(sort_key) { len } else { 0 };
+            if values.len() > self.max_values || self.set_bytes > SET_BYTES_A_VALUE * self.max_values {
                 self.values = None;
                 break;
             }

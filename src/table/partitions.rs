@@ -15,7 +15,7 @@ use super::storage::Listed;
 use crate::Result;
 use crate::keys::Keys;
 use crate::predicate::{
-    Bounds, ColumnType, Condition, NANOS_A_DAY, Test, Value, is_same_name, nameable_columns, parse_timestamp,
+    Bounds, ColumnType, Condition, NANOS_A_DAY, Test, Value, folded, is_same_name, nameable_columns, parse_timestamp,
 };
 
 const HIVE_NULL: &str = "__HIVE_DEFAULT_PARTITION__";
@@ -36,7 +36,7 @@ impl Partition {
         let mut keys = BTreeMap::<String, (usize, &str, BTreeSet<&str>)>::new();
         for (key, value) in files.iter().flat_map(|file| file.partitions.iter()) {
             let rank = keys.len();
-            keys.entry(key.to_lowercase()).or_insert((rank, key, BTreeSet::new())).2.insert(value);
+            keys.entry(folded(key)).or_insert((rank, key, BTreeSet::new())).2.insert(value);
         }
         let mut keys: Vec<_> = keys.into_values().collect();
         keys.sort();

@@ -62,6 +62,7 @@ impl Table {
 
         let mut pruned = Pruned { files: files.len(), warnings: answers.warnings, ..Pruned::default() };
         let (mut kept_files, mut schemas, mut columns) = (Vec::new(), Vec::new(), answers.columns);
+        let mut met = foldhash::HashSet::default();
         columns.extend(partitions.iter().map(|partition| partition.0.name().clone()));
         let threads =
             threads.min(answers.files.iter().filter(|answer| planner.needs_footer(answer)).count() / FOOTERS_A_THREAD);
@@ -73,9 +74,7 @@ impl Table {
             |verdicts| {
                 let Verdicts { file, answer, schema, warnings } = verdicts;
                 pruned.warnings.extend(warnings);
-                if let Some((fields, nameable)) =
-                    schema.filter(|(fields, _)| !schemas.iter().rev().any(|known| known == fields))
-                {
+                if let Some((fields, nameable)) = schema.filter(|(fields, _)| met.insert(fields.clone())) {
                     schemas.push(fields);
                     columns.extend(nameable.into_iter().map(|column| column.name));
                 }

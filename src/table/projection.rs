@@ -10,7 +10,7 @@ use arrow_select::{nullif::nullif, take::take};
 use super::partitions::Partition;
 use super::plan::Plan;
 use super::storage::Listed;
-use super::unify::{conform, position_in, union_of, unrepresentable};
+use super::unify::{ByName, conform, union_of, unrepresentable};
 use crate::Result;
 use crate::error::fail;
 use crate::parquet::Decoder;
@@ -21,6 +21,7 @@ pub(super) struct Projection {
     pub schema: SchemaRef,
     /// The top-level columns that are needed, in a type that holds every file's.
     roots: Vec<FieldRef>,
+    roots_by_name: Arc<ByName>,
     /// Where each output column is among those.
     outputs: Vec<Nameable>,
 }
@@ -47,7 +48,8 @@ impl Projection {
             None => columns,
         };
         let field = |output: &Nameable| output.field(&roots).as_ref().clone().with_name(&output.name);
-        Ok(Self { schema: Arc::new(Schema::new(outputs.iter().map(field).collect::<Vec<_>>())), roots, outputs })
+        let schema = Arc::new(Schema::new(outputs.iter().map(field).collect::<Vec<_>>()));
+        Ok(Self { schema, roots_by_name: Arc::new(ByName::of(&roots)), roots, outputs })
     }
 
     /// Keeps only the output columns at these positions.
@@ -65,25 +67,22 @@ impl Projection {
         let needed: BTreeSet<usize> = self.outputs.iter().map(|output| output.route[0]).collect();
         let stored =
             needed.iter().map(|&root| &self.roots[root]).filter(|root| from_folder(root, partitions, file).is_none());
-        let positions: Vec<usize> =
-            stored.filter_map(|root| position_in(decoder.fields(), root, &self.roots)).collect();
+        let in_file = ByName::of(decoder.fields());
+        let positions = stored.filter_map(|root| in_file.position(root, &self.roots_by_name));
         let roots = decoder.columns.iter().filter(|column| column.route.len() == 1 && column.part.is_none());
         let leaves: Vec<_> = roots.map(|root| root.leaves.clone()).collect();
-        positions.into_iter().flat_map(|position| leaves[position].clone()).collect()
+        positions.flat_map(|position| leaves[position].clone()).collect()
     }
 
     pub fn apply(&self, batch: &RecordBatch, partitions: &[Partition], file: &Listed) -> Result<RecordBatch> {
-        let rows = batch.num_rows();
-        let root = |root: &FieldRef| match (
-            from_folder(root, partitions, file),
-            position_in(batch.schema_ref().fields(), root, &self.roots),
-        ) {
-            (Some(value), _) => {
-                take(&conform(&value, root)?, &UInt32Array::from(vec![0; rows]), None).map_err(unrepresentable(root))
-            }
-            (None, Some(position)) => conform(batch.column(position), root),
-            (None, None) => Ok(new_null_array(root.data_type(), rows)),
-        };
+        let (rows, read) = (batch.num_rows(), ByName::of(batch.schema_ref().fields()));
+        let root =
+            |root: &FieldRef| match (from_folder(root, partitions, file), read.position(root, &self.roots_by_name)) {
+                (Some(value), _) => take(&conform(&value, root)?, &UInt32Array::from(vec![0; rows]), None)
+                    .map_err(unrepresentable(root)),
+                (None, Some(position)) => conform(batch.column(position), root),
+                (None, None) => Ok(new_null_array(root.data_type(), rows)),
+            };
         let output = |output: &Nameable| match output.locate(&root(&self.roots[output.route[0]])?) {
             (field, Some(nulls)) if output.route.len() > 1 => nullif(field, &BooleanArray::new(!nulls.inner(), None))
                 .map_err(unrepresentable(output.field(&self.roots))),

@@ -31,7 +31,7 @@ pub struct Refreshed {
     pub columns: Vec<String>,
     /// Why, if the advisor has just chosen them. From a table with no rows it chooses nothing, and waits for some.
     pub advice: Option<Advice>,
-    /// Why not, if a remembered workload no longer fits the table.
+    /// Which part of a workload could not count, or that a remembered one no longer fits the table.
     pub warning: Option<String>,
     /// How many files were read because they were not indexed as they are now.
     pub indexed: usize,

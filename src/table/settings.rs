@@ -57,7 +57,7 @@ pub(super) struct StartingPoint {
     pub files: Arc<[Listed]>,
     /// If the key columns have just been chosen.
     pub advice: Option<Advice>,
-    /// If they were due to be, and could not.
+    /// Of the advice, or why there is none although it was due.
     pub warning: Option<String>,
 }
 
@@ -71,6 +71,7 @@ impl StartingPoint {
         };
         self.manifest.automatic.iter_mut().for_each(|automatic| automatic.due_at = due_at);
         self.manifest.settings.key_columns = advice.selected().filter(|_| advice.zones > 0).map(String::from).collect();
+        self.warning.clone_from(&advice.warning);
         (self.manifest.settings.are_names_exact, self.advice) = (true, Some(advice));
     }
 }

@@ -13,6 +13,8 @@ use crate::{Result, parallel};
 
 /// Top-level columns that are decoded together, each with a page or two in memory.
 const COLUMNS_AT_ONCE: usize = 16;
+/// Each pass walks the whole schema, so a wider table gets more columns at once.
+const MOST_PASSES: usize = 32;
 
 pub(super) enum Step<'a, T> {
     RowGroup(T),
@@ -52,9 +54,10 @@ impl Table {
 }
 
 fn summarise_row_group(decoder: &Decoder, row_group: usize, options: &SummaryOptions) -> Result<Vec<ZoneColumn>> {
-    let mut summaries = Vec::new();
-    for first in (0..decoder.fields().len()).step_by(COLUMNS_AT_ONCE) {
-        let roots = first..first + COLUMNS_AT_ONCE;
+    let (mut summaries, width) = (Vec::new(), decoder.fields().len());
+    let at_once = COLUMNS_AT_ONCE.max(width.div_ceil(MOST_PASSES));
+    for first in (0..width).step_by(at_once) {
+        let roots = first..first + at_once;
         let columns = decoder.columns.iter().filter(|column| roots.contains(&column.route[0]));
         let leaves: Vec<usize> = columns.flat_map(|column| column.leaves.clone()).collect();
         let mut summariser = Summariser::new(&decoder.columns, roots, options)?;

@@ -11,30 +11,50 @@ use arrow_schema::{ArrowError, DataType, Field, FieldRef, TimeUnit};
 
 use crate::error::fail;
 use crate::parquet::intervals_of;
+use crate::predicate::folded;
 use crate::{Error, Result};
 
 /// Every field of any schema, in the order in which they are first met, and each in a type that holds them all.
 pub(super) fn union_of<'a>(schemas: impl Iterator<Item = &'a [FieldRef]>) -> Result<Vec<FieldRef>> {
-    let mut union: Vec<FieldRef> = Vec::new();
+    let (mut union, mut earlier) = (Vec::<FieldRef>::new(), ByName::default());
     for fields in schemas {
-        let earlier = union.clone();
+        let (siblings, known) = (ByName::of(fields), union.len());
         for field in fields {
-            match position_in(&earlier, field, fields) {
+            match earlier.position(field, &siblings) {
                 Some(position) => union[position] = wider_field(&union[position], field)?,
                 None => union.push(wider_field(field, field)?),
             }
         }
+        earlier.extend(known, &union[known..]);
     }
     Ok(union)
 }
 
-/// Where `field`, which is one of `siblings`, is among `fields`. Another letter case will do unless a sibling has it.
-pub(super) fn position_in(fields: &[FieldRef], field: &FieldRef, siblings: &[FieldRef]) -> Option<usize> {
-    let is_other_case = |other: &FieldRef| {
-        other.name().to_lowercase() == field.name().to_lowercase()
-            && siblings.iter().all(|sibling| sibling.name() != other.name())
-    };
-    fields.iter().position(|other| other.name() == field.name()).or_else(|| fields.iter().position(is_other_case))
+/// Some fields with their positions, under their names without letter case.
+#[derive(Default)]
+pub(super) struct ByName(foldhash::HashMap<String, Vec<(usize, FieldRef)>>);
+
+impl ByName {
+    pub fn of(fields: &[FieldRef]) -> Self {
+        let mut all = Self::default();
+        all.extend(0, fields);
+        all
+    }
+
+    fn extend(&mut self, first_position: usize, fields: &[FieldRef]) {
+        for (position, field) in (first_position..).zip(fields) {
+            self.0.entry(folded(field.name())).or_default().push((position, field.clone()));
+        }
+    }
+
+    /// Where `field`, which is one of `siblings`, is among these. Another letter case will do unless a sibling has it.
+    pub fn position(&self, field: &FieldRef, siblings: &Self) -> Option<usize> {
+        let key = folded(field.name());
+        let alike = self.0.get(&key)?;
+        let is_taken = |name| siblings.0[&key].iter().any(|(_, sibling)| sibling.name() == name);
+        let exact = alike.iter().find(|(_, other)| other.name() == field.name());
+        exact.or_else(|| alike.iter().find(|(_, other)| !is_taken(other.name()))).map(|(position, _)| *position)
+    }
 }
 
 /// It is nullable, and keeps an extension type such as UUID if both have it.
@@ -118,7 +138,8 @@ pub(super) fn conform(array: &ArrayRef, field: &FieldRef) -> Result<ArrayRef> {
         (from, to) if from == to => return Ok(array.clone()),
         (Null, to) => return Ok(new_null_array(to, array.len())),
         (Struct(from), Struct(to)) => {
-            let child = |field: &FieldRef| match position_in(from, field, to) {
+            let (stored, wanted) = (ByName::of(from), ByName::of(to));
+            let child = |field: &FieldRef| match stored.position(field, &wanted) {
                 Some(position) => conform(array.as_struct().column(position), field),
                 None => Ok(new_null_array(field.data_type(), array.len())),
             };

@@ -145,7 +145,21 @@ static void arrays_that_do_not_fit(void) {
   refused(endless, three, SKS_ERR_UNSUPPORTED, "more than 128 levels");
 }
 
+static void failures_leave_no_stale_answer(void) {
+  const int64_t wide[] = {1, 2};
+  const int32_t narrow[] = {1, 2};
+  int8_t signs[] = {0, 0, 0};
+  FAILS(sks_compare_three_way(KEYS(SKS_KEY_INT64, wide), KEYS(SKS_KEY_INT32, narrow), NULL, signs, &error), SKS_ERR_MISMATCH, "");
+  CHECK(signs[0] == SKS_UNKNOWN && signs[1] == SKS_UNKNOWN && signs[2] == 0);
+
+  sks_minmax *plain;
+  OK(sks_minmax_new_like(KEYS(SKS_KEY_INT64, wide), NULL, &plain, &error));
+  FAILS(sks_minmax_update(plain, &ARRAY(.length = 2, BUFFERS(NULL, wide)), &error), SKS_ERR_INVALID, "sks_minmax_update_keys");
+  sks_minmax_free(plain);
+}
+
 int main(void) {
+  failures_leave_no_stale_answer();
   plain_pointers();
   groups();
   arrays_that_do_not_fit();

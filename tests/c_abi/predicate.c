@@ -28,6 +28,37 @@ static sks_status add_zone(sks_segment_writer *writer, size_t zone, size_t sourc
   return status;
 }
 
+static void refused_batch(struct ArrowSchema field, struct ArrowArray column, const uint8_t *validity, const char *words) {
+  struct ArrowSchema *fields[] = {&field}, schema = {.format = "+s", .n_children = 1, .children = fields, .release = release_schema};
+  struct ArrowArray *columns[] = {&column};
+  struct ArrowArray batch = {.length = 2, .null_count = -1, .n_buffers = 1, .buffers = (const void *[]){validity},
+                             .n_children = 1, .children = columns, .release = release_array};
+  sks_segment_writer *writer;
+  OK(sks_segment_writer_new(&(sks_segment_options){.zone_count = 1}, &writer, &error));
+  FAILS(sks_segment_writer_add_batch(writer, 0, &schema, &batch, &error), SKS_ERR_INVALID, words);
+  sks_segment_writer_free(writer);
+}
+
+static void malformed_batches(void) {
+  const int32_t backwards[] = {0, 3, 2};
+  struct ArrowSchema number = {.format = "i", .name = "n", .release = release_schema}, *item[] = {&number}, text = number, list = number;
+  struct ArrowArray numbers = {.length = 3, .n_buffers = 2, .buffers = (const void *[]){NULL, backwards}, .release = release_array};
+  struct ArrowArray *items[] = {&numbers}, texts = numbers, lists = numbers;
+  refused_batch(number, numbers, (uint8_t[]){1}, "cannot themselves be null");
+  text.format = "u", texts.length = 2, texts.n_buffers = 3, texts.buffers = (const void *[]){NULL, backwards, "abc"};
+  refused_batch(text, texts, NULL, "offsets");
+  list.format = "+l", list.n_children = 1, list.children = item, lists.length = 2, lists.n_children = 1, lists.children = items;
+  refused_batch(list, lists, NULL, "malformed");
+}
+
+static void uuids_as_text(void) {
+  const char *spellings[] = {"000102030405060708090a0b0c0d0eff", "{00010203-0405-0607-0809-0A0B0C0D0EFF}"};
+  const char *others[] = {"000102030405060708090a0b0c0d0efg", "0001020304050607-08090a0b0c0d0ef", "000102030405060708090a0b0c0d0eff-0", ""};
+  uint8_t uuid[16];
+  for (int at = 0; at < 2; at++) CHECK(sks_parse_uuid(spellings[at], strlen(spellings[at]), uuid) && uuid[10] == 10 && uuid[15] == 255);
+  for (int at = 0; at < 4; at++) CHECK(!sks_parse_uuid(others[at], strlen(others[at]), uuid));
+}
+
 static sks_predicate *compare(const char *column, uint32_t comparison, int64_t value) {
   sks_predicate *made;
   OK(sks_predicate_compare(column, comparison, &(sks_keys){.type = SKS_KEY_INT64, .count = 1, .values = &value}, &made, &error));
@@ -156,6 +187,8 @@ int main(void) {
   }
   misuse();
   a_refused_batch_poisons_the_writer();
+  malformed_batches();
+  uuids_as_text();
   puts("done");
   return 0;
 }

@@ -19,6 +19,9 @@ static void check_prune(size_t row_groups, size_t first_in_last_file, uint32_t r
   CHECK(info.files == 3 && info.row_groups == 6 && info.kept_row_groups == row_groups);
   OK(sks_pruned_file(pruned, info.kept_files - 1, &file, &error));
   CHECK(strcmp(file.path, "logs/2.parquet") == 0 && file.row_groups[0] == first_in_last_file && file.reason == reason);
+  const char *warning = sks_pruned_warning(pruned, 0);
+  CHECK(reason != SKS_REASON_DAMAGED || strstr(warning, "its files are kept"));
+  CHECK(sks_pruned_warning(pruned, 1) == NULL);
   FAILS(sks_pruned_file(pruned, info.kept_files, &file, &error), SKS_ERR_INVALID, "no kept file");
   sks_pruned_free(pruned);
 }
@@ -62,6 +65,32 @@ static void count_column(void *count, const sks_column_report *report) {
   ++*(int *)count;
 }
 
+static bool stop_at_once(void *calls, uint64_t done, uint64_t total) {
+  CHECK(done <= total && total > 0);
+  ++*(int *)calls;
+  return false;
+}
+
+static void note_text(void *notes, const char *text) { strcat(notes, text); }
+
+static void a_build_that_is_stopped_leaves_no_index(void) {
+  int calls = 0;
+  FAILS(sks_table_index(table, &(sks_index_options){.context = &calls, .on_progress = stop_at_once}, NULL, &error),
+        SKS_ERR_IO, "cancelled");
+  CHECK(calls == 1 && access("logs.skipstone/skipstone.manifest", F_OK) != 0);
+}
+
+static void count_value_sets(void *count, const sks_column_report *report) { *(size_t *)count += report->value_sets; }
+
+static void value_sets_can_be_turned_off(void) {
+  for (size_t turn = 0; turn < 2; turn++) {
+    size_t value_sets = 0;
+    OK(sks_table_index(table, &(sks_index_options){.max_values = turn ? SKS_NO_VALUE_SETS : 10}, NULL, &error));
+    OK(sks_table_inspect(table, count_value_sets, &value_sets, NULL, &error));
+    CHECK(value_sets == (turn ? 0 : 12));
+  }
+}
+
 static void indexing(void) {
   const char *id[] = {"id"};
   sks_index_options options = {
@@ -69,8 +98,9 @@ static void indexing(void) {
   sks_index_report report = {.struct_size = sizeof report};
   OK(sks_table_index(table, &options, &report, &error));
   CHECK(report.indexed == 3 && report.unchanged == 0 && report.bytes > 0);
-  OK(sks_table_index(table, NULL, &report, &error));
-  CHECK(report.indexed == 0 && report.unchanged == 3);
+  char keyed[100] = "";
+  OK(sks_table_index(table, &(sks_index_options){.context = keyed, .on_column = note_text}, &report, &error));
+  CHECK(report.indexed == 0 && report.unchanged == 3 && strcmp(keyed, "id") == 0);
 
   int columns = 0;
   sks_freshness freshness = {.struct_size = sizeof freshness};
@@ -145,8 +175,10 @@ static void advising(void) {
   CHECK(info.columns == 2 && info.selected == 0 && info.zones == 6 && strstr(info.warning, "line 2"));
   sks_advice_free(advice);
   sks_index_report report = {.struct_size = sizeof report};
-  OK(sks_table_index(table, &(sks_index_options){.advice = &options}, &report, &error));
-  CHECK(report.indexed == 3);
+  char warned[500] = "";
+  sks_index_options advised = {.advice = &options, .context = warned, .on_warning = note_text};
+  OK(sks_table_index(table, &advised, &report, &error));
+  CHECK(report.indexed == 3 && strstr(warned, "line 2"));
   sks_index_options both = {.advice = &options, .columns = (const char *[]){"id"}, .column_count = 1};
   FAILS(sks_table_index(table, &both, NULL, &error), SKS_ERR_INVALID, "not both");
 }
@@ -177,6 +209,7 @@ int main(int argc, char **argv) {
   OK(sks_predicate_parse("id IN (5, 6, 50) OR id = 215", &wanted, &error));
   FAILS(sks_table_verify(table, 0, NULL, &error), SKS_ERR_NOT_FOUND, "there is no index");
   check_find();
+  a_build_that_is_stopped_leaves_no_index();
   indexing();
   check_prune(2, 1, SKS_REASON_MATCH);
   check_find();
@@ -185,6 +218,7 @@ int main(int argc, char **argv) {
   damage_and_repair();
   an_unknown_part_is_pruned_around_but_cannot_be_evaluated();
   advising();
+  value_sets_can_be_turned_off();
   misuse();
   sks_predicate_free(wanted);
   sks_table_free(table);

@@ -1,8 +1,6 @@
 // skipstone_bloom_may_contain and skipstone_cuckoo_may_contain.
-#include <algorithm>
 #include <array>
 #include <map>
-#include <optional>
 
 #include "keys.hpp"
 
@@ -10,36 +8,6 @@ namespace skipstone {
 namespace {
 
 using Uuid = std::array<uint8_t, 16>;
-
-constexpr uint8_t NOT_A_DIGIT = 0xff;
-constexpr auto DIGITS = [] {
-  std::array<uint8_t, 256> digits{};
-  for (uint8_t &digit : digits) digit = NOT_A_DIGIT;
-  for (uint8_t value = 0; value < 16; value++) {
-    for (const char *letters : {"0123456789abcdef", "0123456789ABCDEF"}) digits[uint8_t(letters[value])] = value;
-  }
-  return digits;
-}();
-
-// As DuckDB casts it: 32 digits, with any hyphens and perhaps in braces.
-std::optional<Uuid> parse_uuid(std::string_view text) {
-  if (text.size() < 32) return std::nullopt;
-  if (text.front() == '{' && text.back() == '}') text = text.substr(1, text.size() - 2);
-  char compact[32];
-  if (text.size() != 32) {
-    if (text.size() - std::count(text.begin(), text.end(), '-') != 32) return std::nullopt;
-    std::remove_copy(text.begin(), text.end(), compact, '-');
-    text = {compact, 32};
-  }
-  Uuid bytes;
-  uint8_t seen = 0;
-  for (size_t at = 0; at < bytes.size(); at++) {
-    uint8_t high = DIGITS[uint8_t(text[2 * at])], low = DIGITS[uint8_t(text[2 * at + 1])];
-    bytes[at] = high << 4 | low;
-    seen |= high | low;
-  }
-  return seen == NOT_A_DIGIT ? std::nullopt : std::optional(bytes);
-}
 
 template <class Filter, auto View, auto Probe>
 struct MayContain {
@@ -54,8 +22,9 @@ struct MayContain {
     std::vector<idx_t> rows;
     for (idx_t row = first; row < end; row++) {
       if (answers[row] || !is_valid(keys.validity(), row)) continue;
-      if (auto uuid = parse_uuid(view_of(static_cast<const duckdb_string_t *>(run.values)[row]))) {
-        uuids.push_back(*uuid);
+      std::string_view text = view_of(static_cast<const duckdb_string_t *>(run.values)[row]);
+      if (Uuid uuid; sks_parse_uuid(text.data(), text.size(), uuid.data())) {
+        uuids.push_back(uuid);
         rows.push_back(row);
       }
     }

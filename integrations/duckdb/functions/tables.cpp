@@ -38,7 +38,7 @@ void add_columns(duckdb_bind_info info, const Type &type, std::initializer_list<
 struct Choosing {
   explicit Choosing(const Arguments &arguments) : workload(arguments.text("workload")) {
     auto method = arguments.choice("method", {"skipping", "correlation"});
-    auto kind = arguments.choice("kind", {"auto", "cuckoo", "bloom"});
+    auto kind = arguments.choice("kind", {"auto", "bloom", "cuckoo"});
     Value false_rate = arguments.named("false_rate");
     given.method = method.value_or(SKS_METHOD_SKIPPING);
     given.max_columns = arguments.positive("max", INT32_MAX);
@@ -71,26 +71,25 @@ struct Choosing {
   bool is_asked_for;
 };
 
-Value key_columns(const sks_table *table) {
-  struct Found {
-    std::vector<std::string> names;
-    bool is_whole = true;
-  } found;
-  // An exception must not pass through the library.
-  auto note = [](void *context, const sks_column_report *report) noexcept {
-    auto &[names, is_whole] = *static_cast<Found *>(context);
+// The names that sks_table_index reports. An exception must not pass through the library.
+struct KeyColumns {
+  static void note(void *context, const char *name) noexcept {
+    auto &columns = *static_cast<KeyColumns *>(context);
     try {
-      if (report->key_bytes > 0 && (names.empty() || names.back() != report->column)) names.push_back(report->column);
-    } catch (const std::bad_alloc &) {
-      is_whole = false;
+      columns.names.push_back(make_text(name));
+    } catch (...) {
+      columns.failure = std::current_exception();
     }
-  };
-  call(sks_table_inspect, table, +note, &found, nullptr);
-  if (!found.is_whole) throw std::bad_alloc();
+  }
+
+  Value list() const {
+    if (failure) std::rethrow_exception(failure);
+    return make_list(type_of(DUCKDB_TYPE_VARCHAR).get(), names);
+  }
+
   std::vector<Value> names;
-  for (auto &name : found.names) names.push_back(make_text(name));
-  return make_list(type_of(DUCKDB_TYPE_VARCHAR).get(), names);
-}
+  std::exception_ptr failure;
+};
 
 Job bind_index(duckdb_bind_info info, const Arguments &arguments) {
   add_columns(info, list_of(type_of(DUCKDB_TYPE_VARCHAR)), {"columns"});
@@ -110,11 +109,14 @@ Job bind_index(duckdb_bind_info info, const Arguments &arguments) {
     options.max_values = advice.max_values;
     options.threads = advice.threads;
     options.advice = choosing.is_asked_for ? &advice : nullptr;
+    KeyColumns keyed;
+    options.context = &keyed;
+    options.on_column = KeyColumns::note;
     auto report = sized<sks_index_report>();
     call(sks_table_index, table.get(), &options, &report);
 
     std::vector<Row> rows;
-    rows.push_back(row_of(key_columns(table.get()), make_count(report.indexed), make_count(report.unchanged),
+    rows.push_back(row_of(keyed.list(), make_count(report.indexed), make_count(report.unchanged),
                           make_count(report.compacted), make_count(report.unsettled), make_count(report.bytes)));
     return rows;
   };

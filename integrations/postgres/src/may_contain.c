@@ -114,21 +114,6 @@ static bool ask(Probe *probe) {
   return maybe & 1;
 }
 
-// Takes 32 hexadecimal digits, with any hyphens and perhaps in braces. uuid_in would raise an error for other text.
-static bool parse_uuid(const char *text, int size, uint8 bytes[UUID_LEN]) {
-  if (size < 2 * UUID_LEN) return false;
-  int braces = text[0] == '{' && text[size - 1] == '}', digits = 0;
-  for (int at = braces; at < size - braces; at++) {
-    char letter = text[at];
-    if (letter == '-') continue;
-    if (!isxdigit((unsigned char)letter) || digits == 2 * UUID_LEN) return false;
-    int value = letter <= '9' ? letter - '0' : (letter | 0x20) - 'a' + 10;
-    bytes[digits / 2] = digits % 2 == 0 ? value << 4 : bytes[digits / 2] | value;
-    digits++;
-  }
-  return digits == 2 * UUID_LEN;
-}
-
 static Datum may_contain(FunctionCallInfo fcinfo, Kind kind) {
   Probe *probe = probe_of(fcinfo);
   Key *key = &probe->key;
@@ -142,7 +127,7 @@ static Datum may_contain(FunctionCallInfo fcinfo, Kind kind) {
   }
   // In SQL a UUID is written as text, and a filter does not know whether its bytes were UUIDs.
   uint8 uuid[UUID_LEN];
-  if (!maybe && is_text(key->type) && parse_uuid(key->column.values, key_size(key), uuid)) {
+  if (!maybe && is_text(key->type) && sks_parse_uuid(key->column.values, key_size(key), uuid)) {
     maybe = ask_about_bytes(probe, uuid, UUID_LEN);
   }
   key_release(key);

@@ -8,7 +8,6 @@
 #include "access/brin_internal.h"
 #include "access/genam.h"
 #include "access/reloptions.h"
-#include "catalog/pg_am.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/plancat.h"
 #include "utils/index_selfuncs.h"

@@ -1,7 +1,5 @@
 #include "summary.h"
 
-#include "fmgr.h"
-
 #define SUMMARY_VERSION 1
 #define HEADER_BYTES offsetof(StoredSummary, state)
 #define STATE_HEADER_BYTES 32

@@ -37,8 +37,7 @@ impl Options {
         let methods = [("skipping", Method::Skipping), ("correlation", Method::Correlation)];
         let kind = kind.map(|name| choice("kind", &name, &kinds)).transpose()?;
         let method = method.map(|name| choice("method", &name, &methods)).transpose()?;
-        let advice = AdviceOptions { method: method.unwrap_or_default(), max: max_columns, budget, workload };
-        let advice = (method.is_some() || advice != AdviceOptions::default()).then_some(advice);
+        let advice = AdviceOptions::given(method, max_columns, budget, workload);
         Ok(IndexOptions { columns, advice, kind, false_rate, max_values, threads })
     }
 }
@@ -46,10 +45,8 @@ impl Options {
 /// The fields of `skipstone.Refreshed`, and then any warning.
 type Report = ((Vec<String>, usize, usize, usize, Vec<PathBuf>, u64), Option<String>);
 
-fn report(
-    Refreshed { columns, advice, warning, indexed, unchanged, compacted, unsettled, bytes }: Refreshed,
-) -> Report {
-    ((columns, indexed, unchanged, compacted, unsettled, bytes), warning.or(advice.and_then(|advice| advice.warning)))
+fn report(Refreshed { columns, warning, indexed, unchanged, compacted, unsettled, bytes, .. }: Refreshed) -> Report {
+    ((columns, indexed, unchanged, compacted, unsettled, bytes), warning)
 }
 
 /// The fields of `skipstone.ColumnAdvice`.

@@ -44,7 +44,7 @@ impl Workload {
         Ok(Self { queries })
     }
 
-    /// One for the first part that is not understood.
+    /// Names the first part that is not understood.
     pub(super) fn warning(&self) -> Option<String> {
         let mut unknowns = self.queries.iter().filter_map(|(line, query)| Some((line, &query.unknowns.first()?.0)));
         let ((line, text), more) = (unknowns.next()?, unknowns.count());

@@ -39,14 +39,12 @@ pub fn run(Arguments { data, choosing, summaries, json, threads }: Arguments) ->
         Method::Skipping => print_estimates(&advice.columns)?,
         Method::Correlation => print_correlations(&advice.columns)?,
     }
+    output::warn(&advice.warning);
     note_sample(&advice);
     Ok(())
 }
 
 pub fn note_sample(advice: &Advice) {
-    if let Some(warning) = &advice.warning {
-        output::note(format_args!("warning: {warning}"));
-    }
     let (selected, sampled) = (counted(advice.selected().count(), "column"), HumanCount(advice.sampled_zones as u64));
     match advice.zones {
         0 => output::note("the table has no rows yet: the choice of columns waits for some"),

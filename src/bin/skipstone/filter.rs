@@ -31,7 +31,7 @@ impl Filter {
                 lines.iter().filter(|line| !line.is_empty()).map(|line| Literal::Text(unquoted(line))).collect();
             if keys.is_empty() {
                 // That is a fair question, and also what a failed export leaves.
-                output::note(format_args!("warning: {} has no keys, so no row matches", path.display()));
+                output::warn([format!("{} has no keys, so no row matches", path.display())]);
             }
             Ok(Predicate::test(column, Test::In(keys)))
         });

@@ -56,7 +56,7 @@ pub fn run(Arguments { data, filter, select, limit, count, json, output, threads
     let options =
         FindOptions { select: if count { Some(Vec::new()) } else { select }, limit, threads: threads.count() };
     let mut matches = data.table()?.find(&filter.predicate()?, &options)?;
-    prune::warn(matches.pruned());
+    output::warn(&matches.pruned().warnings);
     if let Some(path) = output {
         output::note(format_args!("wrote {} to {}", counted(matches.write_parquet(&path)?, "row"), path.display()));
     } else if count {

@@ -54,13 +54,9 @@ pub fn build(table: &Table, options: &IndexOptions) -> Result<()> {
     let start = Instant::now();
     let Refreshed { columns, advice, warning, indexed, unchanged, compacted, unsettled, bytes } =
         output::with_progress("indexing", |progress| table.index(options, progress))?;
-    for path in unsettled {
-        output::note(format_args!(
-            "warning: {} changed while it was being read, so it stays unindexed",
-            path.display()
-        ));
-    }
-    warning.iter().for_each(|warning| output::note(format_args!("warning: {warning}")));
+    let unsettled = unsettled.iter().map(|path| path.display());
+    output::warn(unsettled.map(|path| format!("{path} changed while it was being read, so it stays unindexed")));
+    output::warn(warning);
     advice.iter().for_each(note_choice);
     let others = [(unchanged, "unchanged"), (compacted, "read again to merge segments")].into_iter();
     let others: Vec<_> = others

@@ -78,13 +78,12 @@ enum Method {
 impl Choosing {
     /// `None` if none is given.
     pub fn options(self) -> Result<Option<AdviceOptions>> {
-        let method = match self.method {
-            None | Some(Method::Skipping) => advisor::Method::Skipping,
-            Some(Method::Correlation) => advisor::Method::Correlation,
-        };
+        let method = self.method.map(|method| match method {
+            Method::Skipping => advisor::Method::Skipping,
+            Method::Correlation => advisor::Method::Correlation,
+        });
         let workload = self.workload.as_deref().map(arguments::read_lines).transpose()?.map(|lines| lines.join("\n"));
-        let options = AdviceOptions { method, max: self.max, budget: self.budget, workload };
-        Ok((self.method.is_some() || options != AdviceOptions::default()).then_some(options))
+        Ok(AdviceOptions::given(method, self.max, self.budget, workload))
     }
 }
 

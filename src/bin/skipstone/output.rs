@@ -38,6 +38,10 @@ pub fn note(text: impl Display) {
     let _ = writeln!(io::stderr(), "{}", printable(text));
 }
 
+pub fn warn(warnings: impl IntoIterator<Item: Display>) {
+    warnings.into_iter().for_each(|warning| note(format_args!("warning: {warning}")));
+}
+
 pub fn line(text: impl Display) -> Result<()> {
     Ok(writeln!(io::stdout(), "{}", printable(text))?)
 }

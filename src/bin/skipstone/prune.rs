@@ -28,7 +28,7 @@ pub struct Arguments {
 
 pub fn run(Arguments { data, filter, json, threads }: Arguments) -> Result<()> {
     let pruned = data.table()?.prune(&filter.predicate()?, threads.count())?;
-    warn(&pruned);
+    output::warn(&pruned.warnings);
     if json {
         output::json_lines(pruned.kept.iter().map(|KeptFile { path, row_groups, reason }| {
             Ok(json!({"file": output::json_path(path)?, "row_groups": row_groups, "reason": reason.to_string()}))
@@ -38,10 +38,6 @@ pub fn run(Arguments { data, filter, json, threads }: Arguments) -> Result<()> {
     }
     output::note(summary(&pruned));
     Ok(())
-}
-
-pub fn warn(pruned: &Pruned) {
-    pruned.warnings.iter().for_each(|warning| output::note(format_args!("warning: {warning}")));
 }
 
 fn print_table(kept: &[KeptFile]) -> Result<()> {

@@ -1,6 +1,7 @@
 //! Arrays of the Arrow C Data Interface.
 //!
-//! They are read where they lie. The arrow crate's importer would take ownership, allocate, and trust what it is given.
+//! They are read where they lie. The arrow crate's importer would take ownership, allocate, and trust what it is given,
+//! so only record batches go through it.
 //!
 //! # Safety
 //!

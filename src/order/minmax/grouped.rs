@@ -158,7 +158,9 @@ impl GroupedMinMax {
     /// without `groups`, into group `i`.
     pub fn merge(&mut self, other: &Self, groups: Option<&[u32]>) -> Result<()> {
         self.change(|this| {
-            this.check_mergeable(&other.value_type.to_string(), other.order)?;
+            if (&this.value_type, this.order) != (&other.value_type, other.order) {
+                this.check_mergeable(&other.value_type.to_string(), other.order)?;
+            }
             this.absorb(&other.snapshot()?.as_partial(), groups)
         })
     }

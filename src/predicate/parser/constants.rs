@@ -90,10 +90,7 @@ fn with_type(value: Option<Literal>, data_type: &DataType) -> Result<Option<Lite
         ) if text.parse::<f64>().is_ok_and(|float| !float.is_finite()) && !text.contains(char::is_numeric) => {
             return Ok(Some(Literal::Number(text)));
         }
-        (DataType::Uuid, _) => (
-            parse_uuid(&text).and_then(|bytes| bytes.try_into().ok()).map(Literal::Uuid),
-            "0e984725-c51c-4bf4-9960-e1c80e27aba0",
-        ),
+        (DataType::Uuid, _) => (parse_uuid(&text).map(Literal::Uuid), "0e984725-c51c-4bf4-9960-e1c80e27aba0"),
         _ => return Ok(None),
     };
     ensure!(parsed.is_some(), Invalid, "{} is not a {data_type}: write it as in '{example}'", Literal::Text(text));
