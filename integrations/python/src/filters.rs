@@ -70,9 +70,17 @@ impl Bloom {
         Ok(self.0.change(py, |filter| filter.union(&other))?)
     }
 
-    fn stats(&self, py: Python) -> (usize, f64, f64) {
-        let (bytes, stats) = self.0.read(py, |filter| (filter.bitset().len(), filter.stats()));
-        (bytes, stats.estimated_keys, stats.false_rate)
+    fn poison(&self, py: Python) {
+        self.0.change(py, BloomFilter::poison);
+    }
+
+    fn byte_size(&self, py: Python) -> usize {
+        self.0.read(py, |filter| filter.bitset().len())
+    }
+
+    fn stats(&self, py: Python) -> (f64, f64) {
+        let stats = self.0.read(py, |filter| filter.stats());
+        (stats.estimated_keys, stats.false_rate)
     }
 }
 
@@ -106,6 +114,10 @@ impl Adaptive {
 
     fn merge(&self, py: Python, state: &[u8]) -> Result<()> {
         Ok(self.0.change(py, |builder| builder.merge(&AdaptiveBloom::deserialize(state)?))?)
+    }
+
+    fn poison(&self, py: Python) {
+        self.0.change(py, AdaptiveBloom::poison);
     }
 
     fn finish(&self, py: Python) -> Result<Bloom> {
@@ -166,8 +178,12 @@ impl Cuckoo {
         Ok(export(UInt64Array::from(counts)))
     }
 
-    fn stats(&self, py: Python) -> (u64, u64, f64) {
+    fn byte_size(&self, py: Python) -> u64 {
+        self.0.read(py, |filter| filter.byte_size())
+    }
+
+    fn stats(&self, py: Python) -> (u64, f64) {
         let info = self.0.read(py, |filter| filter.info());
-        (info.bytes, info.items, info.false_rate_bound)
+        (info.items, info.false_rate_bound)
     }
 }

@@ -90,11 +90,22 @@ def test_mistakes_are_ordinary_exceptions_and_never_absent(new: Callable[[], Fil
         numbers.from_bytes(numbers.to_bytes()[:-1])
 
 
-def test_keys_that_fail_midway_are_not_forgotten_in_silence() -> None:
+@pytest.mark.parametrize("keys", [["a"], [[2]], [object()], 2])
+def test_keys_that_fail_midway_are_not_forgotten_in_silence(keys: Any) -> None:
+    builder, bloom = AdaptiveBloom(), BloomFilter(100)
+    for each in (builder, bloom):
+        each.insert([1])
+        with pytest.raises((TypeError, ValueError)):
+            each.insert(keys)
+        with pytest.raises(RuntimeError, match="poisoned"):
+            each.to_bytes()
+    assert 2 in bloom
+
+
+def test_a_state_that_cannot_be_merged_is_not_forgotten_in_silence() -> None:
     builder = AdaptiveBloom()
-    builder.insert([1])
-    with pytest.raises(TypeError):
-        builder.insert(["a"])
+    with pytest.raises(ValueError, match="not a Skipstone"):
+        builder.merge(b"junk")
     with pytest.raises(RuntimeError, match="poisoned"):
         builder.finish()
 

@@ -70,3 +70,15 @@ def test_results_keep_the_type_and_nan_is_greatest_unless_ignored() -> None:
     state.update([0.5])
     assert (state.max(), state.nan_count) == (pa.scalar(2, pa.float32()), 1)
     assert MinMax([{"a": 1, "b": "y"}, {"a": 1, "b": "x"}]).min().as_py() == {"a": 1, "b": "x"}
+
+
+def test_columns_are_compared_wherever_their_chunks_end() -> None:
+    left, right = pa.chunked_array([[1], [], [5, 3, None], [9]]), pa.chunked_array([[2, 2], [3, 4, 1], []])
+    assert compare(left, "<", right).to_pylist() == [True, False, False, None, False]
+    assert compare(left, "<", pa.chunked_array([[], [4]])).to_pylist() == [True, False, True, None, False]
+    assert compare([4], "<", right).to_pylist() == [False] * 5
+
+
+def test_a_side_without_a_type_takes_the_others() -> None:
+    assert compare([], "=", 1).to_pylist() == []
+    assert compare([None, None], "is distinct from", [1, None]).to_pylist() == [True, False]

@@ -1,6 +1,7 @@
 """Bloom, adaptive and cuckoo filters."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, ClassVar, Literal, Self
 
 import pyarrow as pa
@@ -52,6 +53,22 @@ class Stored:
         return self.from_bytes, (self.to_bytes(),)
 
 
+class Poisonable(Stored):
+    """Keys cannot be taken out of it, so after a failure nobody knows which it has."""
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            self._native.poison()
+            raise
+
+    def insert(self, keys: Values) -> None:
+        with self._changing():
+            super().insert(keys)
+
+
 class Probed(Stored):
     def may_contain(self, keys: Values) -> pa.BooleanArray:
         """False for each key that is certainly not there, and for each null."""
@@ -63,15 +80,15 @@ class Probed(Stored):
 
     @property
     def byte_size(self) -> int:
-        return int(self._native.stats()[0])
+        return int(self._native.byte_size())
 
     @property
     def false_rate(self) -> float:
         """The chance of "maybe" for an absent key, as the filter is now."""
-        return float(self._native.stats()[2])
+        return float(self._native.stats()[1])
 
 
-class BloomFilter(Probed):
+class BloomFilter(Probed, Poisonable):
     """A filter that is sized for a known number of distinct keys."""
 
     _kind = _native.Bloom
@@ -81,14 +98,15 @@ class BloomFilter(Probed):
 
     def union(self, other: "BloomFilter") -> None:
         """Adds the keys of a filter of the same layout and size."""
-        self._native.union(other._native)
+        with self._changing():
+            self._native.union(other._native)
 
     @property
     def estimated_keys(self) -> float:
-        return float(self._native.stats()[1])
+        return float(self._native.stats()[0])
 
 
-class AdaptiveBloom(Stored):
+class AdaptiveBloom(Poisonable):
     """Builds a Bloom filter of the right size for however many distinct keys arrive. It is a partial state."""
 
     _kind = _native.Adaptive
@@ -100,7 +118,8 @@ class AdaptiveBloom(Stored):
 
     def merge(self, other: "AdaptiveBloom | bytes") -> None:
         """Adds the keys of a builder with the same options, or of its bytes."""
-        self._native.merge(other.to_bytes() if isinstance(other, AdaptiveBloom) else other)
+        with self._changing():
+            self._native.merge(other.to_bytes() if isinstance(other, AdaptiveBloom) else other)
 
     def finish(self) -> BloomFilter:
         return BloomFilter._around(self._native.finish())
@@ -135,4 +154,4 @@ class CuckooFilter(Probed):
         return answers(keys, self._native.count, ZERO)
 
     def __len__(self) -> int:
-        return int(self._native.stats()[1])
+        return int(self._native.stats()[0])

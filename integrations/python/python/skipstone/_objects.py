@@ -3,6 +3,7 @@
 Left to itself, pyarrow drops fractions, nanoseconds, times of day and fields without a word.
 """
 
+import datetime
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -11,6 +12,8 @@ import pyarrow as pa
 
 # These need no check when pyarrow chooses their type.
 PLAIN = {type(None), bool, int, float, str, bytes}
+# Such an array holds each object of that kind exactly, or refuses it.
+EXACT = {pa.int64(): int, pa.string(): str, pa.binary(): bytes, pa.date32(): datetime.date}
 # Named, so that neither pandas nor numpy has to be there.
 MISSING = {"NAType", "NaTType"}
 NUMPY_TIMES = {"datetime64", "timedelta64"}
@@ -35,6 +38,8 @@ def array_of(objects: list[Any], of_type: pa.DataType | None = None) -> pa.Array
             array = pa.array(objects, of_type.value_type if pa.types.is_dictionary(of_type) else of_type)
         except OverflowError as error:
             raise ValueError(f"a value does not fit the type {of_type}") from error
+    if kinds - {type(None)} == {EXACT.get(array.type)}:
+        return array
     for given, held in zip(objects, array.to_pylist(), strict=True):
         if not survives(given, held):
             raise ValueError(f"{given!r} does not fit the type {array.type}")

@@ -2,12 +2,13 @@
 
 import threading
 from collections.abc import Callable
+from itertools import accumulate, pairwise
 from typing import Any, Literal
 
 import pyarrow as pa
 
 from . import _native
-from ._arrays import PIECE_ROWS, Values, column, is_column, joined, pieces
+from ._arrays import Values, column, is_column, joined, pieces
 
 NestedNulls = Literal["highest", "lowest", "indeterminate"]
 Operator = Literal["=", "==", "<>", "!=", "<", "<=", ">", ">=", "is distinct from", "is not distinct from"]
@@ -17,18 +18,21 @@ def row_by_row(
     left: Values, right: Any, answer: Callable[[pa.Array, pa.Array], pa.Array], kind: pa.DataType
 ) -> pa.Array:
     first = column(left)
-    second = column(right if is_column(right) else [right], first.type)
-
-    def piece(side: pa.Array | pa.ChunkedArray, start: int) -> pa.Array:
-        rows = side if len(side) == 1 or len(starts) == 1 else side.slice(start, PIECE_ROWS)
-        if isinstance(rows, pa.ChunkedArray):
-            return rows.chunk(0) if rows.num_chunks == 1 else rows.combine_chunks()
-        return rows
-
+    second = column(right if is_column(right) else [right], None if first.type == pa.null() else first.type)
+    # Nothing but nulls, or nothing at all, has no type of its own.
+    if first.type == pa.null():
+        first = pa.nulls(len(first), second.type)
     if len(first) != len(second) and 1 not in (len(first), len(second)):
         raise ValueError(f"one column has {len(first)} rows, and the other {len(second)}")
-    starts = range(0, max(len(first), len(second), 1), PIECE_ROWS)
-    return joined([answer(piece(first, start), piece(second, start)) for start in starts], kind)
+
+    def piece(side: pa.Array | pa.ChunkedArray, start: int, end: int) -> pa.Array:
+        rows = side if len(side) in (1, end - start) else side.slice(start, end - start)
+        return next(filter(len, rows.chunks)) if isinstance(rows, pa.ChunkedArray) else rows
+
+    # Both sides are cut wherever either is, so that nothing is copied.
+    columns = [side for side in (first, second) if len(side) != 1] or [first]
+    ends = {end for side in columns for end in accumulate(map(len, pieces(side)))}
+    return joined([answer(piece(first, *rows), piece(second, *rows)) for rows in pairwise(sorted(ends | {0}))], kind)
 
 
 def compare(left: Values, operator: Operator, right: Any, *, nested_nulls: NestedNulls = "highest") -> pa.BooleanArray:

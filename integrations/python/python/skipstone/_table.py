@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict, Unpack
 
@@ -84,10 +85,14 @@ def native_options(columns: str | Iterable[str] | None, options: Options) -> dic
     return {**dict.fromkeys(Options.__annotations__), **options, "columns": names(columns), "workload": lines}
 
 
+def is_huge(value: object) -> bool:
+    return isinstance(value, int) and not -(2**63) <= value < 2**63
+
+
 def native_condition(predicate: str, parameters: Parameters) -> tuple[str, dict[str, Any]]:
     def arrays(value: Any) -> list[tuple[pa.Array, bool]]:
         # No type of Arrow's holds every Python integer, and each of the others is read as it would be alone.
-        if isinstance(value, int) and not -(2**63) <= value < 2**63:
+        if is_huge(value):
             return [(pa.array([value], pa.decimal256(76)), False)]
         if isinstance(value, Iterator) and not hasattr(value, "__arrow_c_stream__"):
             value = list(value)
@@ -96,7 +101,11 @@ def native_condition(predicate: str, parameters: Parameters) -> tuple[str, dict[
         except (ValueError, TypeError):
             if not is_column(value):
                 raise
-            return [each for item in value for each in arrays(item)]
+            alike = defaultdict(list)
+            for item in value:
+                alike[type(item), is_huge(item)].append(item)
+            parts = alike.values() if len(alike) > 1 else value
+            return [each for part in parts for each in arrays(part)]
         return [(piece, piece.type == pa.uuid()) for piece in pieces(found)]
 
     if isinstance(parameters, str | bytes):

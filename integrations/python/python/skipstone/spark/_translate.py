@@ -58,6 +58,18 @@ def arrow_types(data_type: Any) -> list[pa.DataType]:
     return [pa.decimal128(38, int(digits[1]))] if digits else TYPES.get(name, [])
 
 
+def values_in(members: Any, data_type: Any) -> list[Any]:
+    """Each call to Java takes a round trip, so a set comes as one text wherever that loses nothing."""
+    types = arrow_types(data_type)
+    is_text = types == [pa.string()]
+    if (is_text or types in (INTEGERS, MOMENTS, [pa.date32()])) and not members.contains(None):
+        whole = members.mkString("\0")
+        texts = whole.split("\0")
+        if len(texts) == members.size() and "\N{REPLACEMENT CHARACTER}" not in whole:
+            return [text.encode() if is_text else int(text) for text in texts]
+    return list(items(members))
+
+
 def constants(data_type: Any, values: list[Any]) -> pa.Array | None:
     """Some of Spark's internal values."""
     types = arrow_types(data_type)
@@ -69,7 +81,8 @@ def constants(data_type: Any, values: list[Any]) -> pa.Array | None:
             return None
     elif value_type == pa.string():
         # Spark's strings need not be valid UTF-8.
-        values, value_type = [bytes(value.getBytes()) for value in values], pa.binary()
+        values = [each if isinstance(each, bytes) else bytes(each.getBytes()) for each in values]
+        value_type = pa.binary()
     elif pa.types.is_decimal(value_type):
         values = [decimal.Decimal(value.toString()) for value in values]
     return pa.array(values, value_type)
@@ -100,8 +113,9 @@ class Translator:
             )
             return self._test("{} IN {}", self._column(node.value()), constants(node.value().dataType(), values))
         if name == "InSet":
-            values = list(items(node.hset()))
-            return self._test("{} IN {}", self._column(node.child()), constants(node.child().dataType(), values))
+            data_type = node.child().dataType()
+            values = constants(data_type, values_in(node.hset(), data_type))
+            return self._test("{} IN {}", self._column(node.child()), values)
         if name == "StartsWith" and node.left().dataType().catalogString() == "string":
             prefix = self._operand(node.right())
             text = pa.scalar(prefix.as_py().decode()) if isinstance(prefix, pa.Scalar) else None
