@@ -12,6 +12,7 @@ PROGRAM = Path(__file__).resolve().parents[1] / "target/release/skipstone"
 HEADING = "| Job | Ours, ms | DuckDB, ms | What DuckDB does | Ratio |\n|---|--:|--:|---|--:|"
 
 connection = duckdb.connect(config={"threads": 2})
+connection.execute("SET enable_progress_bar = false")
 
 
 def quoted(text: object) -> str:

@@ -1,6 +1,6 @@
 """The PostgreSQL extension against what the server has built in, side by side in a throw-away server.
 
-Usage: make -C integrations/postgres bench [SECTIONS="unique filled clustered inserts filters"]
+Usage: make -C integrations/postgres bench [SECTIONS="unique filled clustered inserts filters unusual"]
 """
 
 import statistics
@@ -114,7 +114,32 @@ def filters(db: Session) -> None:
             print(f"| Bloom {job}, {name} | {own:.0f} | {peer:.0f} | {peer_job} | {peer / own:.2f}x |", flush=True)
 
 
-SECTIONS: list[Callable[[Session], None]] = [unique, filled, clustered, inserts, filters]
+def unusual(db: Session) -> None:
+    print("| Keys | BRIN build, ms | Ratio | Bloom build, ms | Ratio | Bloom probe, ms | Ratio |\n|---|" + "--:|" * 6)
+    for name, key, rows in [
+        ("Sorted", "i::int8", ROWS),
+        ("All equal", "7::int8", ROWS),
+        ("All null", "NULL::int8", ROWS),
+        ("Text of 1 kB", "repeat(md5(i::text), 32)", ROWS // 10),
+    ]:
+        db.run(f"DROP TABLE IF EXISTS t, few, f; CREATE TABLE t AS SELECT {key} id FROM generate_series(1, {rows}) i")
+        db.run(f"CREATE TABLE few AS TABLE t LIMIT {rows // 8}")
+        db.run("CREATE TABLE f AS SELECT skipstone_bloom_agg(id) FROM few")
+        db.run("VACUUM ANALYZE")
+        built_in = BUILT_IN.replace("uuid", "int8" if "int8" in key else "text")
+        pairs = [
+            [f"CREATE INDEX i ON t USING {index}" for index in [OURS, built_in]],
+            ["SELECT length(skipstone_bloom_agg(id)) FROM t", "SELECT count(DISTINCT id) FROM t"],
+            [
+                f"SELECT count(*) FROM t WHERE {test}"
+                for test in ["skipstone_bloom_may_contain((TABLE f), id)", "id IN (TABLE few)"]
+            ],
+        ]
+        times = (best_times(db, pair, "DROP INDEX IF EXISTS i") for pair in pairs)
+        print(f"| {name} |", *(f"{own:.0f} | {peer / own:.2f}x |" for own, peer in times), flush=True)
+
+
+SECTIONS: list[Callable[[Session], None]] = [unique, filled, clustered, inserts, filters, unusual]
 
 # One process a query, with the table in shared buffers and room for the peers' sorts and hash tables.
 with running_server(

@@ -91,8 +91,28 @@ def race(server: Server, count: int, turns_to_fill: int) -> None:
         ask("CF.MEXISTS, SMISMEMBER", name, in_bulk(probes, "CF.MEXISTS", name), members)
 
 
+def race_unusual(server: Server, name: str, keys: list[bytes]) -> None:
+    def each(*command: object) -> bytes:
+        return b"".join(encoded(*[key if word is ... else word for word in command]) for key in keys)
+
+    adds = each("CF.ADD", "filter", ...), each("SET", ..., 1)
+    asks = each("CF.EXISTS", "filter", ...), each("GET", ...)
+    bulk = in_bulk(keys, "CF.MEXISTS", "filter"), in_bulk(keys, "SMISMEMBER", "set")
+    jobs = {"CF.ADD, SET": adds, "CF.EXISTS, GET": asks, "CF.MEXISTS, SMISMEMBER": bulk}
+    turns: dict[str, list[tuple[float, float]]] = {commands: [] for commands in jobs}
+    for _ in range(TURNS):
+        server("FLUSHALL", "SYNC")
+        seconds(server, in_bulk(keys, "SADD", "set"))
+        for commands, (ours, theirs) in jobs.items():
+            turns[commands].append((seconds(server, ours), seconds(server, theirs)))
+    for commands, times in turns.items():
+        report(commands, name, len(keys), times)
+
+
 for product in sys.argv[1:] or PRODUCTS:
     print(f"\n| {product} | Keys | Ours, ns a key | The server's | Ratio |\n|---|---|--:|--:|--:|")
     with closing(Server(product)) as server:
         race(server, 10_000, turns_to_fill=50)
         race(server, 5_000_000, turns_to_fill=3)
+        race_unusual(server, "50,000 of 1 kB", [key(number).rjust(1000) for number in range(50_000)])
+        race_unusual(server, "200,000 all equal", [key(7)] * 200_000)

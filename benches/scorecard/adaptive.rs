@@ -8,7 +8,7 @@ use skipstone::ffi::*;
 
 use crate::bloom::BATCH;
 use crate::bloom::contestants::Ours;
-use crate::columns::{Column, Int64s, Strings, Words, Xxh64, batches};
+use crate::columns::*;
 use crate::library::{c_function, ok};
 use crate::race::{Race, Side, Time, fastest};
 use crate::random::Random;
@@ -28,6 +28,14 @@ pub fn run(report: &mut Report) {
         let column: Int64s = Words((0..4_000_000).map(|_| *random.pick(&keys)).collect());
         report.add(&format!("Adaptive, 4 million int64 rows of {distinct} keys"), &race(&column), Target::None);
     }
+    unusual::<SortedInt64s>(report, 1_000_000);
+    unusual::<EqualInt64s>(report, 1_000_000);
+    unusual::<LongStrings>(report, 30_000);
+}
+
+fn unusual<C: Column>(report: &mut Report, count: usize) {
+    let times = race(&C::random(count, &mut Random::new(1)));
+    report.add(&format!("Adaptive, {count} {}", C::NAME), &times, Target::Ratio(1.0));
 }
 
 fn unique<C: Column>(report: &mut Report, random: &mut Random) {

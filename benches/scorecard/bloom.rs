@@ -10,7 +10,7 @@ use std::ptr::null_mut;
 use contestants::{Ours, Peer, Peers};
 use skipstone::ffi::*;
 
-use crate::columns::{Column, Foldhash, Hashes, Int64s, PeerHash, Strings, Xxh64, batches};
+use crate::columns::*;
 use crate::library::{c_function, ok};
 use crate::race::{Race, Side, Time};
 use crate::random::Random;
@@ -39,6 +39,9 @@ pub fn run(report: &mut Report) {
         compare::<Strings>(report, bytes, 16, &no_slower);
         compare::<Int64s>(report, bytes, 1, &no_slower);
     }
+    compare::<SortedInt64s>(report, SIZES[1], BATCH, &no_slower);
+    compare::<EqualInt64s>(report, SIZES[1], BATCH, &no_slower);
+    compare::<LongStrings>(report, SIZES[1], BATCH, &no_slower);
 }
 
 fn compare<C: Column>(report: &mut Report, bytes: usize, batch: usize, jobs: &[(Job, Target)]) {

@@ -82,15 +82,25 @@ impl PeerHash for Foldhash {
     }
 }
 
-pub struct Words<const HASHED: bool>(pub Vec<u64>);
-pub type Int64s = Words<false>;
-pub type Hashes = Words<true>;
+/// The kind is a constant, so that each peer's loop is compiled for it.
+pub struct Words<const KIND: usize>(pub Vec<u64>);
+const HASHED: usize = 0;
+const SORTED: usize = 2;
+const EQUAL: usize = 3;
+pub type Hashes = Words<HASHED>;
+pub type Int64s = Words<1>;
+pub type SortedInt64s = Words<SORTED>;
+pub type EqualInt64s = Words<EQUAL>;
 
-impl<const HASHED: bool> Column for Words<HASHED> {
-    const NAME: &str = if HASHED { "hashes" } else { "int64" };
+impl<const KIND: usize> Column for Words<KIND> {
+    const NAME: &str = ["hashes", "int64", "sorted int64", "all-equal int64"][KIND];
 
     fn random(count: usize, random: &mut Random) -> Self {
-        Self(random.words(count))
+        Self(match KIND {
+            SORTED => (0..count as u64).collect(),
+            EQUAL => vec![random.word(); count],
+            _ => random.words(count),
+        })
     }
 
     fn len(&self) -> usize {
@@ -104,32 +114,35 @@ impl<const HASHED: bool> Column for Words<HASHED> {
 
     #[inline(always)]
     fn c_keys(&self, rows: Range<usize>) -> sks_keys {
-        let r#type = if HASHED { SKS_KEY_HASH } else { SKS_KEY_INT64 };
+        let r#type = if KIND == HASHED { SKS_KEY_HASH } else { SKS_KEY_INT64 };
         sks_keys { r#type, count: rows.len(), values: self.0[rows].as_ptr().cast(), ..sks_keys::default() }
     }
 
     #[inline(always)]
     fn hashes<H: PeerHash>(&self, rows: Range<usize>) -> impl Iterator<Item = u64> {
-        self.0[rows].iter().map(|&word| if HASHED { word } else { H::of_word(word) })
+        self.0[rows].iter().map(|&word| if KIND == HASHED { word } else { H::of_word(word) })
     }
 
     fn as_hashes(&self) -> Option<&[u64]> {
-        HASHED.then_some(&self.0)
+        (KIND == HASHED).then_some(&self.0)
     }
 }
 
-/// From 8 to 36 bytes long, in no pattern.
-pub struct Strings {
+/// Up to 28 bytes longer than the shortest, in no pattern.
+pub struct Texts<const SHORTEST: usize> {
     offsets: Vec<i32>,
     bytes: Vec<u8>,
 }
 
-impl Column for Strings {
-    const NAME: &str = "strings";
+pub type Strings = Texts<8>;
+pub type LongStrings = Texts<1000>;
+
+impl<const SHORTEST: usize> Column for Texts<SHORTEST> {
+    const NAME: &str = if SHORTEST < 1000 { "strings" } else { "1 kB strings" };
 
     fn random(count: usize, random: &mut Random) -> Self {
         let mut offsets = vec![0];
-        (0..count).for_each(|row| offsets.push(offsets[row] + 8 + random.below(29) as i32));
+        (0..count).for_each(|row| offsets.push(offsets[row] + (SHORTEST + random.below(29)) as i32));
         Self { bytes: random.bytes(offsets[count] as usize), offsets }
     }
 

@@ -10,7 +10,7 @@ use foldhash::fast::{FixedState, FoldHasher};
 use skipstone::ffi::*;
 
 use crate::bloom::BATCH;
-use crate::columns::{Column, Int64s, Strings, batches};
+use crate::columns::{Column, Int64s, LongStrings, SortedInt64s, Strings, batches};
 use crate::library::{c_function, ok};
 use crate::race::{Side, Time};
 use crate::random::Random;
@@ -41,6 +41,9 @@ pub fn run(report: &mut Report) {
     compare::<Strings>(report, "", SMALL, SMALL, BATCH, [Target::None; 3]);
     compare::<Int64s>(report, ", 1 a call", SMALL, SMALL, 1, [Target::None; 3]);
     compare::<Int64s>(report, ", grown 1,000x", 1_000_000, 1000, BATCH, [Target::None; 3]);
+    compare::<Int64s>(report, ", 16 a call", SMALL, SMALL, 16, [Target::Ratio(1.0); 3]);
+    compare::<SortedInt64s>(report, "", SMALL, SMALL, BATCH, [Target::Ratio(1.0); 3]);
+    compare::<LongStrings>(report, "", SMALL, SMALL, BATCH, [Target::Ratio(1.0); 3]);
 }
 
 /// Each round fills a new filter with `count` keys, probes it with a tenth present, and empties it.
@@ -125,7 +128,7 @@ fn ours<C: Column>(column: &C, capacity: usize, batch: usize) -> Contestant<'_> 
             (c_function!(sks_cuckoo_delete(_, _, _, _)), c_function!(sks_cuckoo_delete_int64(_, _, _, _)));
         Box::new(move |job, all| {
             let filter = handle.filter();
-            for rows in batches(all.len(), BATCH) {
+            for rows in batches(all.len(), if batch == 1 { BATCH } else { batch }) {
                 let (keys, bits) = (column.c_keys(all.start + rows.start..all.start + rows.end), answers.as_mut_ptr());
                 let singly = || std::slice::from_raw_parts(keys.values.cast::<i64>(), keys.count).iter().copied();
                 match (job, batch) {

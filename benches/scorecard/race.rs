@@ -5,6 +5,8 @@ use std::time::Instant;
 const ROUNDS: usize = 5;
 /// A filter as large as the last-level cache takes several runs to settle in it.
 const TURN_SECONDS: f64 = 0.04;
+/// A smaller job is repeated, or reading the clock would take as long.
+const FEWEST_TIMED_ITEMS: usize = 1000;
 
 /// Whom a time belongs to.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,13 +42,14 @@ impl<'a> Race<'a> {
 
     /// Contestants take turns, so that a noisy spell falls on all of them, and each keeps its best run.
     pub fn run(mut self, items: usize) -> Vec<Time> {
+        let repeats = FEWEST_TIMED_ITEMS.div_ceil(items);
         for _ in 0..ROUNDS {
             for (best, job) in &mut self.entries {
                 let turn = Instant::now();
                 while turn.elapsed().as_secs_f64() < TURN_SECONDS {
                     let run = Instant::now();
-                    job();
-                    best.nanos = best.nanos.min(run.elapsed().as_nanos() as f64 / items as f64);
+                    (0..repeats).for_each(|_| job());
+                    best.nanos = best.nanos.min(run.elapsed().as_nanos() as f64 / (repeats * items) as f64);
                 }
             }
         }

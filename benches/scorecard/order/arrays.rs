@@ -16,11 +16,15 @@ pub enum Shape {
     Sorted,
     /// Strings share 40 bytes, lists 8 items, and structs their first field.
     SharedPrefix,
+    /// Strings share 1,000 bytes.
+    Long,
+    AllEqual,
+    AllNull,
 }
 
 impl Shape {
     pub fn suffix(self) -> &'static str {
-        ["", ", sorted", ", shared prefix"][self as usize]
+        ["", ", sorted", ", shared prefix", ", 1 kB", ", all equal", ", all null"][self as usize]
     }
 }
 
@@ -28,12 +32,23 @@ pub struct Maker(pub Random);
 
 impl Maker {
     pub fn array(&mut self, type_name: &str, len: usize, shape: Shape) -> ArrayRef {
-        let array = self.unsorted(type_name, len, shape == Shape::SharedPrefix);
-        if shape != Shape::Sorted {
-            return array;
+        let array = self.unsorted(type_name, len, shape);
+        match shape {
+            Shape::Sorted => Self::sorted(array),
+            Shape::AllNull => new_null_array(array.data_type(), len),
+            Shape::AllEqual => {
+                let values = Maker(Random::new(0)).unsorted(type_name, 100, shape);
+                let chosen = (0..100).find(|&row| values.is_valid(row as usize));
+                let rows: UInt32Array = (0..len).map(|row| chosen.filter(|_| array.is_valid(row))).collect();
+                take(&values, &rows, None).unwrap()
+            }
+            _ => array,
         }
+    }
+
+    fn sorted(array: ArrayRef) -> ArrayRef {
         // Nulls stay spread out.
-        let (compare, mut rows) = (super::peer_comparator(&array, &array), (0..len as u32).collect::<Vec<_>>());
+        let (compare, mut rows) = (super::peer_comparator(&array, &array), (0..array.len() as u32).collect::<Vec<_>>());
         let mut valid: Vec<u32> = rows.iter().copied().filter(|&row| array.is_valid(row as usize)).collect();
         valid.sort_unstable_by(|&a, &b| compare(b as usize, a as usize));
         rows.iter_mut().filter(|row| array.is_valid(**row as usize)).for_each(|row| *row = valid.pop().unwrap());
@@ -54,8 +69,10 @@ impl Maker {
         (0..len).map(|_| (self.0.below(10) != 0).then(|| value(&mut self.0))).collect()
     }
 
-    fn unsorted(&mut self, type_name: &str, len: usize, shares: bool) -> ArrayRef {
-        let prefix = if shares { "https://www.example.com/catalogue/items/" } else { "" };
+    fn unsorted(&mut self, type_name: &str, len: usize, shape: Shape) -> ArrayRef {
+        let shares = shape == Shape::SharedPrefix;
+        let prefix =
+            "https://www.example.com/catalogue/items/".repeat(if shape == Shape::Long { 25 } else { shares.into() });
         let text = |random: &mut Random| {
             let letters = (0..8 + random.below(29)).map(|_| char::from(b'a' + random.below(26) as u8));
             prefix.chars().chain(letters).collect::<String>()
@@ -79,8 +96,11 @@ impl Maker {
             }
             "struct" => {
                 let first = self.each::<_, Int64Array>(len, |random| if shares { 7 } else { random.word() as i64 });
-                let fields =
-                    [Arc::new(first), self.unsorted("string", len, false), self.unsorted("float64", len, false)];
+                let fields = [
+                    Arc::new(first),
+                    self.unsorted("string", len, Shape::Random),
+                    self.unsorted("float64", len, Shape::Random),
+                ];
                 let names = fields.iter().zip(["a", "b", "c"]);
                 let names = names.map(|(field, name)| Field::new(name, field.data_type().clone(), true)).collect();
                 Arc::new(StructArray::new(names, fields.into(), Some(self.nulls(len))))
@@ -93,10 +113,10 @@ impl Maker {
     fn lists(&mut self, item_type: &str, len: usize, shared: usize) -> ArrayRef {
         let nulls = self.nulls(len);
         let lens: Vec<_> = nulls.iter().map(|valid| if valid { shared + self.0.below(9) } else { 0 }).collect();
-        let mut items = self.unsorted(item_type, lens.iter().sum(), false);
+        let mut items = self.unsorted(item_type, lens.iter().sum(), Shape::Random);
         let offsets = OffsetBuffer::<i32>::from_lengths(lens);
         if shared > 0 {
-            let common = Maker(Random::new(0)).unsorted(item_type, shared, false);
+            let common = Maker(Random::new(0)).unsorted(item_type, shared, Shape::Random);
             let picks = offsets.windows(2).flat_map(|span| (span[0] as usize..span[1] as usize).enumerate());
             let picks: Vec<_> =
                 picks.map(|(position, row)| if position < shared { (0, position) } else { (1, row) }).collect();

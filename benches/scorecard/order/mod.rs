@@ -47,6 +47,23 @@ pub fn run(report: &mut Report) {
             }
         }
     }
+    for type_name in ["int64", "string", "list<int64>", "struct"] {
+        let long = (type_name == "string").then_some((Shape::Long, SIZES[0]));
+        let unusual = [(Shape::Random, (16, "16 rows")), (Shape::AllEqual, SIZES[0]), (Shape::AllNull, SIZES[0])];
+        for (shape, (len, size)) in unusual.into_iter().chain(long) {
+            let what = format!("{type_name}{}, {size}", shape.suffix());
+            if report.wants(&format!("order unusual {what}")) {
+                race_unusual(report, &what, [5, 6].map(|seed| Maker(Random::new(seed)).array(type_name, len, shape)));
+            }
+        }
+    }
+}
+
+fn race_unusual(report: &mut Report, what: &str, [left, right]: [ArrayRef; 2]) {
+    report.add(&format!("Min and max, {what}"), &race_min_max(&left), Target::Ratio(1.0));
+    for (comparison, sign) in [(SKS_LESS, '<'), (SKS_EQUAL, '=')] {
+        report.add(&format!("`{sign}`, {what}"), &race_comparison(&left, comparison, &right), Target::Ratio(1.0));
+    }
 }
 
 fn race_one_kind(report: &mut Report, what: &str, type_name: &str, len: usize, shape: Shape) {
@@ -125,9 +142,10 @@ fn race_min_max(array: &ArrayRef) -> Vec<Time> {
     }
     let array = array.as_ref();
     if array.data_type().is_nested() || matches!(array.data_type(), DataType::Dictionary(..)) {
-        race.enter(Side::Peer, "make_comparator", || {
-            let (compare, mut rows) = (peer_comparator(array, array), array.nulls().unwrap().valid_indices());
-            let first = rows.next().unwrap();
+        let valid = array.nulls().cloned().unwrap_or_else(|| NullBuffer::new_valid(array.len()));
+        race.enter(Side::Peer, "make_comparator", move || {
+            let (compare, mut rows) = (peer_comparator(array, array), valid.valid_indices());
+            let Some(first) = rows.next() else { return };
             black_box(rows.fold((first, first), |(min, max), row| match compare(row, min) {
                 std::cmp::Ordering::Less => (row, max),
                 _ => (min, if compare(row, max).is_gt() { row } else { max }),
