@@ -21,6 +21,8 @@ $(LIBRARY): cargo ;
 cargo:
 	cargo build --locked --release --manifest-path $(ROOT)/Cargo.toml
 
-python:
-	test -x $(PYTHON) || python3 -m venv $(TARGET)/python
+$(PYTHON):
+	python3 -m venv $(TARGET)/python
+
+python: $(PYTHON)
 	$(PYTHON) -m pip install --quiet --disable-pip-version-check -r $(ROOT)/tests/engines/requirements.txt

@@ -1,7 +1,8 @@
 # `make` builds both extensions into build/, and `make test` runs them in DuckDB.
 include ../library.mk
 
-# The hook is tied to one DuckDB. The crate that has its headers encodes the version in its own.
+# The hook is tied to one DuckDB. The crate that has its headers encodes the version in its own. The Python package
+# names it too, in pyproject.toml and _duckdb.py.
 DUCKDB := 2.0.1
 CRATE_VERSION := 1.20001.0
 # The other extension loads in any DuckDB from this one on.

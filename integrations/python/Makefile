@@ -5,11 +5,11 @@ SITE := $(abspath build/site)
 RUN := $(subst PYTHONPATH=,PYTHONPATH=$(SITE):,$(PYTEST))
 
 .PHONY: site test-spark
-all: python
+all: $(PYTHON)
 	rm -f build/*.whl
 	$(PYTHON) -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir build .
 
-site: all
+site: all python
 	rm -rf $(SITE)
 	$(PYTHON) -m pip install --quiet --disable-pip-version-check --no-deps --target $(SITE) build/*.whl
 

@@ -22,7 +22,8 @@ def build_wheel(
     subprocess.run(["cargo", "build", "--locked", "--release"], cwd=ROOT, check=True)
     add(Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release/skipstone", "scripts")
     if sys.platform == "linux" and shutil.which("make") and shutil.which(os.environ.get("CXX", "g++")):
-        subprocess.run(["make", f"-j{os.cpu_count()}", "-C", ROOT / "integrations/duckdb"], check=True)
+        # A warning from a newer compiler must not stop an install.
+        subprocess.run(["make", f"-j{os.cpu_count()}", "-C", ROOT / "integrations/duckdb", "WARNINGS="], check=True)
         for extension in (ROOT / "integrations/duckdb/build").glob("*.duckdb_extension"):
             add(extension, "platlib/skipstone/extensions")
     return str(maturin.build_wheel(wheel_directory, config_settings, metadata_directory))

@@ -18,7 +18,7 @@ static const struct {
     [LAYOUT] = {.name = "LAYOUT"},
 };
 
-uint32_t default_layout = SKS_CUCKOO_NATIVE;
+uint32_t default_layout;
 
 static const char *reserve(Key *key, sks_cuckoo_options options) {
   Filter *filter;

@@ -1,34 +1,16 @@
 """Bloom and cuckoo filters as BLOBs, against the library's own."""
 
-import ctypes
 import uuid
-from ctypes import byref, c_size_t, c_void_p
 from pathlib import Path
 
+import c_filters
 import pyarrow as pa
 import pytest
 from host import IS_DUCKDB_1, Database, needs_duckdb_2
-from library import LIBRARY, call, keys
 
 
 def serialized(kind: str, values: pa.Array) -> bytes:
-    """A filter that the shared library built."""
-    handle = c_void_p()
-    if kind == "cuckoo":
-        call("sks_cuckoo_new", None, byref(handle))
-        call("sks_cuckoo_insert", handle, byref(keys(values)), None)
-    else:
-        builder = c_void_p()
-        call("sks_adaptive_new", None, byref(builder))
-        call("sks_adaptive_insert", builder, byref(keys(values)))
-        call("sks_adaptive_finish", builder, byref(handle))
-        LIBRARY.sks_adaptive_free(builder)
-    size = getattr(LIBRARY, f"sks_{kind}_serialized_size")
-    size.restype = c_size_t
-    buffer = ctypes.create_string_buffer(size(handle))
-    call(f"sks_{kind}_serialize", handle, buffer, c_size_t(len(buffer)))
-    getattr(LIBRARY, f"sks_{kind}_free")(handle)
-    return buffer.raw
+    return c_filters.cuckoo(values) if kind == "cuckoo" else c_filters.bloom(values)
 
 
 @pytest.mark.parametrize("kind", ["bloom", "cuckoo"])
