@@ -81,7 +81,9 @@ fn by_table<'a>(paths: &[&'a Path]) -> HashMap<&'a Path, Vec<usize>> {
     let (mut tables, mut is_table) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
     for (position, path) in paths.iter().enumerate() {
         let bases = path.ancestors().skip(usize::from(paths.len() > LONE_FILES)).take_while(|base| *base != common);
-        let is_indexed = |&base: &&'a Path| *is_table.entry(base.as_os_str()).or_insert_with(|| has_index_beside(base));
+        let is_indexed = |&base: &&'a Path| {
+            *is_table.entry(base.as_os_str()).or_insert_with(|| has_index_beside(base).unwrap_or(false))
+        };
         if let Some(base) = bases.filter(is_indexed).last() {
             tables.entry(base).or_default().push(position);
         }

@@ -1,7 +1,7 @@
 //! From what the user typed to a table's root and the place of its index.
 
 use std::ffi::OsStr;
-use std::io;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use glob::Pattern;
@@ -46,9 +46,9 @@ impl Location {
         let above_partitions =
             folder.ancestors().find(|folder| folder.file_name().and_then(partitions::split).is_none());
         let own_root = above_partitions.filter(|above| *above != folder).unwrap_or(&canonical_base);
-        let is_indexed = |root: &&Path| index.is_none() && has_index_beside(root);
         // The outermost, since a part may have been indexed before its table was.
-        let root = own_root.ancestors().filter(is_indexed).last().unwrap_or(own_root).to_owned();
+        let outermost = |inner, above| has_index_beside(above).map(|has| if has { above } else { inner });
+        let root = own_root.ancestors().filter(|_| index.is_none()).try_fold(own_root, outermost)?.to_owned();
 
         let Some(index_folder) = index.map(Path::to_owned).or_else(|| index_beside(&root)) else {
             return Err(Error::Invalid("nothing can lie beside the root folder: choose a place with --index".into()));
@@ -91,8 +91,16 @@ pub(super) fn segment_id(name: &str) -> Option<u64> {
     u64::from_str_radix(name.strip_suffix(SEGMENT_SUFFIX)?, 16).ok().filter(|&id| segment_name(id) == name)
 }
 
-pub(super) fn has_index_beside(root: &Path) -> bool {
-    index_beside(root).is_some_and(|index| index.join(MANIFEST).exists())
+pub(super) fn has_index_beside(root: &Path) -> Result<bool> {
+    index_beside(root).map_or(Ok(false), |index| is_there(&index.join(MANIFEST)))
+}
+
+/// What is closed to us, or has too long a name, is not. But a failed look must not lead to another table or index.
+fn is_there(path: &Path) -> Result<bool> {
+    match durable::if_there(path.metadata()) {
+        Err(error) if matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::InvalidFilename) => Ok(false),
+        found => Ok(found.in_file(path)?.is_some()),
+    }
 }
 
 fn index_beside(root: &Path) -> Option<PathBuf> {
@@ -106,14 +114,7 @@ fn split_glob(data: &Path) -> Result<(PathBuf, Vec<Pattern>)> {
     let (mut base, mut patterns) = (PathBuf::new(), Vec::new());
     for part in data.iter() {
         let text = part.to_string_lossy();
-        let exists = || -> Result<bool> {
-            match durable::if_there(base.join(part).metadata()) {
-                // A pattern may be longer than any name.
-                Err(error) if error.kind() == io::ErrorKind::InvalidFilename => Ok(false),
-                found => Ok(found.in_file(data)?.is_some()),
-            }
-        };
-        if patterns.is_empty() && (!text.contains(['*', '?', '[']) || exists()?) {
+        if patterns.is_empty() && (!text.contains(['*', '?', '[']) || is_there(&base.join(part))?) {
             base.push(part);
         } else {
             let pattern =

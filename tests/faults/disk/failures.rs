@@ -152,6 +152,17 @@ fn a_failed_look_does_not_make_a_delta_table_pass_for_a_plain_one() {
     assert_eq!((output.status.code(), &output.stdout[..]), (Some(1), &[][..]));
 }
 
+#[test]
+fn a_failed_look_does_not_give_a_part_of_a_table_an_index_of_its_own() {
+    need_interception!();
+    let scene = Scene::before_a_refresh();
+    let (manifest, part) = (scene.root.join(INDEX).join(MANIFEST), format!("{DATA}/more"));
+    let (output, _) = scene.run(&["index", &part], |_, operation| {
+        if operation.path == manifest { Verdict::Fail(libc::EIO) } else { Verdict::Proceed }
+    });
+    assert!(output.status.code() == Some(1) && !scene.root.join(part + ".skipstone").exists());
+}
+
 /// The command replaces `mine/file.parquet`, which has to end as it was or as it should be, with nothing beside it.
 fn fail_each_of_replacing(scene: &Scene, command: &[&str], check: impl Fn()) {
     let (folder, mut new) = (scene.root.join("mine"), None);

@@ -36,13 +36,9 @@ fn the_longest_chain_of_any_operator_works_on_a_small_stack_and_a_longer_one_is_
 #[test]
 fn brackets_of_any_kind_nest_deeply_on_a_small_stack_and_are_refused_past_the_limit() {
     // An operator and its parenthesis are a level each.
-    for (open, close, depth) in [
-        ("(", ")", 250),
-        ("NOT (NOT (", "))", 62),
-        ("a = 1 AND (", ")", 125),
-        ("f(", ")", 250),
-        ("[", "]", 250),
-    ] {
+    for (open, close, depth) in
+        [("(", ")", 250), ("NOT (NOT (", "))", 62), ("a = 1 AND (", ")", 125), ("f(", ")", 250), ("[", "]", 250)]
+    {
         let nested = |depth: usize| format!("{}a = 1{}", open.repeat(depth), close.repeat(depth));
         on_stack(SMALL_STACK, || check_keeps_zone_1(&nested(depth)));
         for depth in [257, 10_000] {
