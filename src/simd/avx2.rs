@@ -139,6 +139,16 @@ impl Ymm {
         ))
     }
 
+    /// Where one of the `_CMP_*` relations holds between floats of 4 or 8 bytes.
+    #[inline(always)]
+    fn where_floats<const WIDTH: usize, const RELATION: i32>(self, other: Self) -> Self {
+        Self(proven!(if WIDTH == 4 {
+            _mm256_castps_si256(_mm256_cmp_ps::<RELATION>(_mm256_castsi256_ps(self.0), _mm256_castsi256_ps(other.0)))
+        } else {
+            _mm256_castpd_si256(_mm256_cmp_pd::<RELATION>(_mm256_castsi256_pd(self.0), _mm256_castsi256_pd(other.0)))
+        }))
+    }
+
     #[inline(always)]
     fn to_mask<const WIDTH: usize>(self) -> u64 {
         let mask = by_width!(WIDTH =>
@@ -165,6 +175,19 @@ impl Lanes for Ymm {
     #[inline(always)]
     fn equal<const WIDTH: usize>(self, other: Self) -> u64 {
         self.where_equal::<WIDTH>(other).to_mask::<WIDTH>()
+    }
+
+    #[inline(always)]
+    fn float_greater<const WIDTH: usize>(self, other: Self) -> u64 {
+        (self.where_floats::<WIDTH, _CMP_NLE_UQ>(other) & other.where_floats::<WIDTH, _CMP_ORD_Q>(other))
+            .to_mask::<WIDTH>()
+    }
+
+    #[inline(always)]
+    fn float_equal<const WIDTH: usize>(self, other: Self) -> u64 {
+        let [own_nans, other_nans] =
+            [self.where_floats::<WIDTH, _CMP_UNORD_Q>(self), other.where_floats::<WIDTH, _CMP_UNORD_Q>(other)];
+        (self.where_floats::<WIDTH, _CMP_EQ_OQ>(other) | own_nans & other_nans).to_mask::<WIDTH>()
     }
 
     #[inline(always)]

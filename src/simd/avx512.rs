@@ -196,6 +196,17 @@ impl Lanes for Zmm {
     }
 
     #[inline(always)]
+    fn float_greater<const WIDTH: usize>(self, other: Self) -> u64 {
+        self.compare_floats::<WIDTH, _CMP_NLE_UQ>(other, other.without_nans::<WIDTH>(other, u64::MAX))
+    }
+
+    #[inline(always)]
+    fn float_equal<const WIDTH: usize>(self, other: Self) -> u64 {
+        let other_nans = other.compare_floats::<WIDTH, _CMP_UNORD_Q>(other, u64::MAX);
+        self.ieee_equal::<WIDTH>(other) | self.compare_floats::<WIDTH, _CMP_UNORD_Q>(self, other_nans)
+    }
+
+    #[inline(always)]
     fn least<const WIDTH: usize>(self, other: Self) -> Self {
         Self(by_width!(WIDTH =>
             _mm512_min_epi8(self.0, other.0),

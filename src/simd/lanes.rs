@@ -8,6 +8,12 @@ pub(crate) trait Lanes: Vector {
 
     fn equal<const WIDTH: usize>(self, other: Self) -> u64;
 
+    /// As floats of 4 or 8 bytes, where NaN is greatest.
+    fn float_greater<const WIDTH: usize>(self, other: Self) -> u64;
+
+    /// As floats of 4 or 8 bytes, where any NaN equals every NaN.
+    fn float_equal<const WIDTH: usize>(self, other: Self) -> u64;
+
     fn least<const WIDTH: usize>(self, other: Self) -> Self;
 
     fn greatest<const WIDTH: usize>(self, other: Self) -> Self;
@@ -53,6 +59,16 @@ impl<V: Lanes> Lanes for Pair<V> {
     #[inline(always)]
     fn equal<const WIDTH: usize>(self, other: Self) -> u64 {
         self.0.equal::<WIDTH>(other.0) | self.1.equal::<WIDTH>(other.1) << (V::BYTES / WIDTH)
+    }
+
+    #[inline(always)]
+    fn float_greater<const WIDTH: usize>(self, other: Self) -> u64 {
+        self.0.float_greater::<WIDTH>(other.0) | self.1.float_greater::<WIDTH>(other.1) << (V::BYTES / WIDTH)
+    }
+
+    #[inline(always)]
+    fn float_equal<const WIDTH: usize>(self, other: Self) -> u64 {
+        self.0.float_equal::<WIDTH>(other.0) | self.1.float_equal::<WIDTH>(other.1) << (V::BYTES / WIDTH)
     }
 
     #[inline(always)]

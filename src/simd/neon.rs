@@ -133,6 +133,16 @@ impl Quad {
         lanewise!(self, other => vceqq_s8, vceqq_s16, vceqq_s32, vceqq_s64)
     }
 
+    /// As floats of 4 or 8 bytes. It holds for no NaN.
+    #[inline(always)]
+    fn where_float_at_most<const WIDTH: usize>(self, other: Self) -> Self {
+        Self(proven!(if WIDTH == 4 {
+            vreinterpretq_u64_u32(vcleq_f32(vreinterpretq_f32_u64(self.0), vreinterpretq_f32_u64(other.0)))
+        } else {
+            vcleq_f64(vreinterpretq_f64_u64(self.0), vreinterpretq_f64_u64(other.0))
+        }))
+    }
+
     /// Each lane's own bit of a mask, or with 16 lanes, of its byte of the mask.
     #[inline(always)]
     fn lane_bits<const WIDTH: usize>() -> Self {
@@ -174,6 +184,18 @@ impl Lanes for Quad {
     #[inline(always)]
     fn equal<const WIDTH: usize>(self, other: Self) -> u64 {
         self.where_equal::<WIDTH>(other).to_mask::<WIDTH>()
+    }
+
+    #[inline(always)]
+    fn float_greater<const WIDTH: usize>(self, other: Self) -> u64 {
+        other.where_float_at_most::<WIDTH>(other).without(self.where_float_at_most::<WIDTH>(other)).to_mask::<WIDTH>()
+    }
+
+    #[inline(always)]
+    fn float_equal<const WIDTH: usize>(self, other: Self) -> u64 {
+        let is_either_a_number = self.where_float_at_most::<WIDTH>(self) | other.where_float_at_most::<WIDTH>(other);
+        let equal = self.where_float_at_most::<WIDTH>(other) & other.where_float_at_most::<WIDTH>(self);
+        (is_either_a_number.without(equal) ^ self.constant(u64::MAX)).to_mask::<WIDTH>()
     }
 
     #[inline(always)]

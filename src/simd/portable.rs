@@ -120,6 +120,11 @@ impl Word {
     }
 
     #[inline(always)]
+    fn float<const WIDTH: usize>(self, lane: usize) -> f64 {
+        if WIDTH == 4 { f32::from_bits(self.lane::<WIDTH>(lane) as u32).into() } else { f64::from_bits(self.0) }
+    }
+
+    #[inline(always)]
     fn from_lanes<const WIDTH: usize>(value: impl Fn(usize) -> i64) -> Self {
         Self(
             (0..8 / WIDTH)
@@ -142,6 +147,22 @@ impl Lanes for Word {
     #[inline(always)]
     fn equal<const WIDTH: usize>(self, other: Self) -> u64 {
         Self::mask::<WIDTH>(|lane| self.lane::<WIDTH>(lane) == other.lane::<WIDTH>(lane))
+    }
+
+    #[inline(always)]
+    fn float_greater<const WIDTH: usize>(self, other: Self) -> u64 {
+        Self::mask::<WIDTH>(|lane| {
+            let (a, b) = (self.float::<WIDTH>(lane), other.float::<WIDTH>(lane));
+            (a > b) | a.is_nan() & !b.is_nan()
+        })
+    }
+
+    #[inline(always)]
+    fn float_equal<const WIDTH: usize>(self, other: Self) -> u64 {
+        Self::mask::<WIDTH>(|lane| {
+            let (a, b) = (self.float::<WIDTH>(lane), other.float::<WIDTH>(lane));
+            (a == b) | a.is_nan() & b.is_nan()
+        })
     }
 
     #[inline(always)]

@@ -179,7 +179,7 @@ trait Kind: Copy {
     ) -> u64;
 }
 
-/// Numbers that fit in a lane. AVX-512 compares floats directly, in half the time that ranking them takes.
+/// Numbers that fit in a lane. Floats of two bytes, which processors cannot compare, are ranked.
 #[derive(Clone, Copy)]
 struct Narrow<const FLOAT: bool>;
 
@@ -194,15 +194,19 @@ impl<const FLOAT: bool> Kind for Narrow<FLOAT> {
     ) -> u64 {
         #[cfg(target_arch = "x86_64")]
         if let Some(simd) = simd.avx512().filter(|_| FLOAT && WIDTH > 2) {
-            // Only a NaN on both sides needs ranks.
+            // Only a NaN on both sides needs more than one comparison, and masks rule that out cheaply.
             let mut ordinary = u64::MAX;
             for pair in b.as_chunks::<2>().0 {
                 ordinary = simd.load(&pair[0]).without_nans::<WIDTH>(simd.load(&pair[1]), ordinary);
             }
             if ordinary == crate::bits::low_bits(64 / WIDTH) {
                 return simd
-                    .join_masks::<WIDTH>(inlined!(|n: usize| simd.load(&a[n]).float_equal::<WIDTH>(simd.load(&b[n]))));
+                    .join_masks::<WIDTH>(inlined!(|n: usize| simd.load(&a[n]).ieee_equal::<WIDTH>(simd.load(&b[n]))));
             }
+        }
+        if FLOAT && WIDTH > 2 {
+            return simd
+                .join_masks::<WIDTH>(inlined!(|n: usize| simd.load(&a[n]).float_equal::<WIDTH>(simd.load(&b[n]))));
         }
         let ranker = number.ranker::<WIDTH, _>(simd.splat(0));
         let rank =
@@ -218,8 +222,7 @@ impl<const FLOAT: bool> Kind for Narrow<FLOAT> {
         a: &Vectors<WIDTH>,
         b: &Vectors<WIDTH>,
     ) -> u64 {
-        #[cfg(target_arch = "x86_64")]
-        if let Some(simd) = simd.avx512().filter(|_| FLOAT && WIDTH > 2) {
+        if FLOAT && WIDTH > 2 {
             return simd
                 .join_masks::<WIDTH>(inlined!(|n: usize| simd.load(&a[n]).float_greater::<WIDTH>(simd.load(&b[n]))));
         }

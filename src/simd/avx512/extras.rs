@@ -97,7 +97,7 @@ impl Zmm {
 
     /// A bit for each float of 4 or 8 bytes, among `lanes`, for which one of the `_CMP_*` relations holds.
     #[inline(always)]
-    fn compare_floats<const WIDTH: usize, const RELATION: i32>(self, other: Self, lanes: u64) -> u64 {
+    pub(super) fn compare_floats<const WIDTH: usize, const RELATION: i32>(self, other: Self, lanes: u64) -> u64 {
         proven!(if WIDTH == 4 {
             _mm512_mask_cmp_ps_mask::<RELATION>(lanes as u16, _mm512_castsi512_ps(self.0), _mm512_castsi512_ps(other.0))
                 .into()
@@ -107,15 +107,9 @@ impl Zmm {
         })
     }
 
-    /// A bit for each float of 4 or 8 bytes that is greater than `other`'s, where NaN is greatest.
-    #[inline(always)]
-    pub fn float_greater<const WIDTH: usize>(self, other: Self) -> u64 {
-        self.compare_floats::<WIDTH, _CMP_NLE_UQ>(other, other.compare_floats::<WIDTH, _CMP_ORD_Q>(other, u64::MAX))
-    }
-
     /// A bit for each float of 4 or 8 bytes that equals `other`'s, where NaN equals nothing.
     #[inline(always)]
-    pub fn float_equal<const WIDTH: usize>(self, other: Self) -> u64 {
+    pub fn ieee_equal<const WIDTH: usize>(self, other: Self) -> u64 {
         self.compare_floats::<WIDTH, _CMP_EQ_OQ>(other, u64::MAX)
     }
 
