@@ -73,8 +73,13 @@ impl Query {
         match predicate {
             Predicate::Not(inner) => self.node(inner, !wanted),
             Predicate::And(parts) | Predicate::Or(parts) => {
-                let parts = parts.iter().map(|part| self.node(part, wanted)).collect();
-                if matches!(predicate, Predicate::And(_)) == wanted { Node::All(parts) } else { Node::Any(parts) }
+                let (is_any, mut nodes, mut lists) =
+                    (matches!(predicate, Predicate::Or(_)) == wanted, Vec::new(), HashMap::new());
+                for part in parts {
+                    let node = self.node(part, wanted);
+                    nodes.extend(self.unless_joined(node, is_any, &mut lists));
+                }
+                if is_any { Node::Any(nodes) } else { Node::All(nodes) }
             }
             Predicate::Unknown { text, columns } => {
                 self.unknowns.push((text.clone(), columns.clone()));
@@ -82,6 +87,21 @@ impl Query {
             }
             Predicate::Test { column, test } => self.test(column, test, wanted),
         }
+    }
+
+    /// `a = 1 OR a = 2` is one IN, and `a <> 1 AND a <> 2` one NOT IN, which cost the same however long they get. So the
+    /// newest `node` joins the condition that `lists` has for its column, if it can.
+    #[inline(never)]
+    fn unless_joined(&mut self, node: Node, is_any: bool, lists: &mut HashMap<String, usize>) -> Option<Node> {
+        let Node::Condition(number) = node else { return Some(node) };
+        let [earlier @ .., Condition { column, test: Test::In(values), wanted, .. }] = &mut self.conditions[..] else {
+            return Some(node);
+        };
+        let first = if *wanted == is_any { *lists.entry(column.clone()).or_insert(number) } else { number };
+        let Some(Condition { test: Test::In(list), .. }) = earlier.get_mut(first) else { return Some(node) };
+        list.append(values);
+        self.conditions.pop();
+        None
     }
 
     /// Out of line, so that the frames of the recursion stay small.

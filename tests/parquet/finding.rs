@@ -120,10 +120,16 @@ fn random_test(random: &mut Random) -> (String, Truth) {
             format!("whole {operator} {whole}.5"),
             Box::new(move |row| Some(holds((2 * row.scalars[0]?).cmp(&(2 * whole + 1))))),
         ),
-        3 => (
-            format!("{name} IN ({})", [a, b, c].map(spell).join(", ")),
-            Box::new(move |row| or([a, b, c].map(|value| order(row, value).map(Ordering::is_eq)))),
-        ),
+        3 => {
+            let [x, y, z] = [a, b, c].map(spell);
+            let spellings = [
+                format!("{name} IN ({x}, {y}, {z})"),
+                format!("({name} = {x} OR {name} IN ({y}) OR NOT {name} <> {z})"),
+                format!("(NOT ({name} <> {x} AND {name} NOT IN ({y}, {z})))"),
+            ];
+            let truth = move |row: &Row| or([a, b, c].map(|value| order(row, value).map(Ordering::is_eq)));
+            (random.pick(&spellings).clone(), Box::new(truth))
+        }
         4 => (
             format!("{name} BETWEEN {} AND {}", spell(a), spell(b)),
             Box::new(move |row| not(or([order(row, a).map(Ordering::is_lt), order(row, b).map(Ordering::is_gt)]))),
