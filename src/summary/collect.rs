@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use arrow_array::ArrayRef;
+use foldhash::HashSetExt;
 
 use super::SummaryOptions;
 use super::bounds::Record;
@@ -104,11 +105,17 @@ impl Collector {
 
     fn add_to_set(&mut self, keys: &Keys) -> Result<()> {
         let Some(values) = &mut self.values else { return Ok(()) };
-        let mut seen = foldhash::HashSet::default();
-        for row in keys.non_null(0..keys.len()) {
-            if keys.stored(row).is_some_and(|bytes| !seen.insert(bytes)) {
-                continue;
-            }
+        let mut seen = foldhash::HashSet::with_capacity(keys.len().min(self.max_values + 1));
+        let mut unseen =
+            keys.non_null(0..keys.len()).filter(|&row| keys.stored(row).is_none_or(|bytes| seen.insert(bytes)));
+        // Most columns have too many values, and counting shows that without copying any. Floats that differ in their
+        // bytes may still be equal.
+        let first: Vec<usize> = unseen.by_ref().take(self.max_values + 1).collect();
+        if first.len() > self.max_values && !matches!(keys.values.encoding(), Encoding::Float { .. }) {
+            self.values = None;
+            return Ok(());
+        }
+        for row in first.into_iter().chain(unseen) {
             let Some(value) = keys.get(row)?.and_then(Value::of).filter(|value| !value.is_nan()) else { continue };
             let sort_key = value.sort_key();
             let len = sort_key.len();

@@ -118,7 +118,10 @@ impl<S: Stored> CuckooIndex<S> {
     /// Whether looking up each of the keys gives this zone.
     #[cfg(any(feature = "parquet", test))]
     pub fn gives(&self, hashes: &[u64], zone: usize) -> Result<bool> {
-        self.find_each(hashes).try_fold(true, |all, found| {
+        // In order of shard, the lookups sweep the index once.
+        let mut hashes = hashes.to_vec();
+        hashes.sort_unstable_by_key(|&hash| shard_of(hash, 1 << 32));
+        self.find_each(&hashes).try_fold(true, |all, found| {
             Ok(all
                 & match found? {
                     None => false,
