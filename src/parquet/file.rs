@@ -1,6 +1,7 @@
 //! An open Parquet file.
 
 use std::fs::File;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,9 +9,10 @@ use std::sync::Arc;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{
     ColumnChunkMetaData, FileMetaData, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader,
-    ParquetStatisticsPolicy,
+    ParquetStatisticsPolicy, RowGroupMetaData,
 };
 use parquet::file::reader::Length;
+use parquet::schema::types::{SchemaDescriptor, Type};
 
 use super::limits::check_schema;
 use super::source::Source;
@@ -33,7 +35,7 @@ pub struct ParquetFile {
     pub(super) path: PathBuf,
     pub(super) source: Source,
     pub(super) metadata: Arc<ParquetMetaData>,
-    pub(super) footer: std::ops::Range<u64>,
+    pub(super) footer: Range<u64>,
     leaves: Vec<Leaf>,
 }
 
@@ -81,6 +83,24 @@ impl ParquetFile {
         let file = FileMetaData::new(whole.version(), row_group.num_rows(), None, None, whole.schema_descr_ptr(), None);
         let metadata = Arc::new(ParquetMetaData::new(file, vec![row_group.clone()]));
         Self { metadata, ..self.clone() }
+    }
+
+    /// The file as if it had only the top-level column with these `leaves`. Starting to read a column walks the whole
+    /// schema, so reading each in turn would take time with the square of the file's width.
+    pub(crate) fn with_only_column(&self, leaves: Range<usize>) -> Result<Self> {
+        let whole = self.metadata.file_metadata();
+        let column = whole.schema_descr().get_column_root_ptr(leaves.start);
+        let schema =
+            Arc::new(SchemaDescriptor::new(Type::group_type_builder("").with_fields(vec![column]).build()?.into()));
+        let narrowed = |group: &RowGroupMetaData| {
+            let chunks = group.columns()[leaves.clone()].to_vec();
+            RowGroupMetaData::builder(schema.clone()).set_num_rows(group.num_rows()).set_column_metadata(chunks).build()
+        };
+        let row_groups = self.metadata.row_groups().iter().map(narrowed).collect::<Result<_, _>>()?;
+        let (leaves, file) =
+            (Leaf::all(&schema), FileMetaData::new(whole.version(), whole.num_rows(), None, None, schema, None));
+        let metadata = Arc::new(ParquetMetaData::new(file, row_groups));
+        Ok(Self { path: self.path.clone(), source: self.source.clone(), metadata, footer: self.footer.clone(), leaves })
     }
 
     /// The columns that hold values, in the file's order.

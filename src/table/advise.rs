@@ -90,7 +90,10 @@ impl Zone for RowGroup {
 
     fn read(&self, column: &Nameable, each: &mut dyn FnMut(&Nameable, &ArrayRef) -> Result<()>) -> Result<()> {
         decoding(&self.file.path, || {
-            self.decoder.read(0, column.leaves.clone(), None)?.try_for_each(|batch| {
+            let all = &self.decoder.columns;
+            let whole = &all[all.partition_point(|other| other.route[0] < column.route[0])].leaves;
+            let decoder = Decoder::new(self.decoder.file.with_only_column(whole.clone())?)?;
+            decoder.read(0, column.leaves.clone().map(|leaf| leaf - whole.start), None)?.try_for_each(|batch| {
                 let batch = batch?;
                 each(&column.as_read(&nameable_columns(batch.schema_ref().fields())), batch.column(0))
             })

@@ -35,14 +35,14 @@ pub(super) struct SegmentRecord {
 }
 
 /// Lets a predicate's names be resolved without opening the files.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct SchemaRecord {
     /// Tells apart schemas that differ in more than `columns` shows.
     pub fingerprint: u64,
     pub columns: Vec<ColumnRecord>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct ColumnRecord {
     pub name: String,
     pub column_type: ColumnType,
@@ -90,6 +90,23 @@ pub(super) struct Manifest {
     pub files: BTreeMap<OsString, FileRecord>,
 }
 
+/// Distinct schemas, numbered as they are met.
+#[derive(Default)]
+pub(super) struct Schemas(foldhash::HashMap<SchemaRecord, usize>);
+
+impl Schemas {
+    pub fn position_of(&mut self, schema: SchemaRecord) -> usize {
+        let next = self.0.len();
+        *self.0.entry(schema).or_insert(next)
+    }
+
+    pub fn into_list(self) -> Vec<SchemaRecord> {
+        let mut numbered = Vec::from_iter(self.0);
+        numbered.sort_unstable_by_key(|(_, position)| *position);
+        numbered.into_iter().map(|(schema, _)| schema).collect()
+    }
+}
+
 impl FileRecord {
     pub fn row_group_count(&self) -> usize {
         self.parts.iter().map(|part| part.zones.len()).sum()
@@ -117,23 +134,21 @@ impl Manifest {
         live
     }
 
-    /// Returns its position, which it may have had already.
-    pub fn add_schema(&mut self, schema: SchemaRecord) -> usize {
-        self.schemas.iter().rposition(|known| *known == schema).unwrap_or_else(|| {
-            self.schemas.push(schema);
-            self.schemas.len() - 1
-        })
-    }
-
-    /// Takes in another's files, in place of any of the same name.
-    pub fn absorb(&mut self, other: Self) {
-        let schemas: Vec<_> = other.schemas.into_iter().map(|schema| self.add_schema(schema)).collect();
-        for (name, mut file) in other.files {
-            file.schema = schemas[file.schema];
-            file.parts.iter_mut().for_each(|part| part.segment += self.segments.len());
-            self.files.insert(name, file);
+    /// Takes in the files of others, in place of any of the same name.
+    pub fn absorb(&mut self, others: Vec<Self>) {
+        let mut distinct = Schemas::default();
+        let own: Vec<_> = self.schemas.drain(..).map(|schema| distinct.position_of(schema)).collect();
+        self.files.values_mut().for_each(|file| file.schema = own[file.schema]);
+        for part in others {
+            let schemas: Vec<_> = part.schemas.into_iter().map(|schema| distinct.position_of(schema)).collect();
+            for (name, mut file) in part.files {
+                file.schema = schemas[file.schema];
+                file.parts.iter_mut().for_each(|stretch| stretch.segment += self.segments.len());
+                self.files.insert(name, file);
+            }
+            self.segments.extend(part.segments);
         }
-        self.segments.extend(other.segments);
+        self.schemas = distinct.into_list();
     }
 
     /// Forgets the segments and schemas that no file has.

@@ -62,7 +62,7 @@ impl Refresh {
     /// Adds what was built to the manifest, and publishes that.
     pub(super) fn finish(self, built: Vec<Manifest>) -> Result<Refreshed> {
         let Self { table, mut manifest, wanted, old, stale, mut report, _lock } = self;
-        built.into_iter().for_each(|part| manifest.absorb(part));
+        manifest.absorb(built);
         for file in wanted {
             if table.storage.identify(&file.path)? != Some(file.identity) {
                 manifest.files.remove(&file.name);

@@ -1,8 +1,11 @@
 //! What `index` remembers, and how it keeps segments few.
 
+use std::sync::Arc;
+
+use arrow_array::Int64Array;
 use serde_json::json;
 
-use crate::Place;
+use crate::{Place, files};
 
 /// The kind and false rate of the column `id`.
 fn key_index(place: &Place) -> serde_json::Value {
@@ -85,4 +88,20 @@ fn a_kill_at_any_moment_leaves_the_old_index_or_the_new() {
     }
     place.ok(&["index", "logs"]);
     assert_eq!((place.segments().len(), place.names_in("logs.skipstone").len()), (1, 3));
+}
+
+#[test]
+fn files_that_each_bring_new_columns_do_not_share_one_huge_segment() {
+    let place = Place::with_logs();
+    for file in 0..500 {
+        let names: Vec<_> = (0..40).map(|column| format!("f{file}c{column}")).collect();
+        let columns = names.iter().map(|name| (name.as_str(), Arc::new(Int64Array::from(vec![file])) as _));
+        files::write(&place.path(&format!("logs/new{file:03}.parquet")), columns.collect(), files::in_groups_of(1));
+    }
+    place.ok(&["index", "logs", "--columns", "id"]);
+    // In one segment, 20,000 columns of 500 row groups would take 40 MB.
+    let sizes: Vec<_> = place.segments().iter().map(|segment| segment.metadata().unwrap().len()).collect();
+    assert!(sizes.len() == 2 && sizes.iter().sum::<u64>() < 25_000_000, "{sizes:?}");
+    let kept = place.prune(&["logs", "f3c7 = 3 OR f499c0 = 499 OR f5c1 = 6"]);
+    assert_eq!(kept, ["logs/new003.parquet [0] match", "logs/new499.parquet [0] match"]);
 }
