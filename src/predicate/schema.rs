@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, GenericListArray, OffsetSizeTrait, UInt64Array, downcast_run_array};
+use arrow_array::types::UInt64Type;
+use arrow_array::{Array, ArrayRef, DictionaryArray, GenericListArray, OffsetSizeTrait, downcast_run_array};
 use arrow_buffer::NullBuffer;
 use arrow_schema::{DataType, FieldRef};
-use arrow_select::take::take;
 
 use super::{ColumnType, Part};
 use crate::keys::Keys;
@@ -145,31 +145,46 @@ impl Nameable {
 
     /// Calls `each` with those values, which have to be of a type that can be keys.
     pub fn with_keys(&self, top: &ArrayRef, each: impl FnOnce(&Keys) -> Result<()>) -> Result<()> {
-        let (mut array, nulls) = self.values(top);
-        loop {
-            match (Keys::from_arrow(&array), &nulls) {
-                (Ok(keys), None) => return each(&keys),
-                (Ok(keys), Some(nulls)) => return each(&keys.with_validity(nulls.inner().into())?),
-                (Err(refusal), _) => array = decoded(&array).ok_or(refusal)??,
-            }
-        }
+        let (array, nulls) = self.values(top);
+        let flat = as_dictionary(&array).transpose()?;
+        let keys = Keys::from_arrow(flat.as_ref().map_or(&array as &dyn Array, |flat| flat))?;
+        each(&nulls.as_ref().map_or(Ok(keys), |nulls| keys.with_validity(nulls.inner().into()))?)
     }
 }
 
-/// The array without its outermost runs or dictionary, if it has either.
-fn decoded(array: &dyn Array) -> Option<Result<ArrayRef>> {
-    // Unlike our own kernels, `take` trusts what a host has passed.
-    if let Err(cause) = array.to_data().validate_full() {
-        return Some(Err(Error::Invalid(format!("the Arrow array is malformed: {cause}"))));
+/// Runs, or one encoding within another, as one dictionary of the innermost values. Other arrays are keys as they are.
+fn as_dictionary(mut array: &ArrayRef) -> Option<Result<DictionaryArray<UInt64Type>>> {
+    let is_encoded = |of: &DataType| matches!(of, DataType::Dictionary(..) | DataType::RunEndEncoded(..));
+    match array.data_type() {
+        DataType::Dictionary(_, values) if !is_encoded(values) => return None,
+        other if !is_encoded(other) => return None,
+        _ => {}
     }
-    let taken = downcast_run_array!(
-        array => {
-            let runs = (0..array.len()).map(|row| array.get_physical_index(row) as u64);
-            take(array.values(), &UInt64Array::from_iter_values(runs), None)
-        }
-        _ => take(array.as_any_dictionary_opt()?.values(), array.as_any_dictionary().keys(), None)
-    );
-    Some(taken.map_err(|cause| Error::Invalid(cause.to_string())))
+    let malformed = |cause| Error::Invalid(format!("the Arrow array is malformed: {cause}"));
+    if let Err(cause) = array.to_data().validate_full() {
+        return Some(Err(malformed(cause)));
+    }
+    // A null row may point anywhere. The caller has the nulls.
+    let mut rows: Vec<usize> = (0..array.len()).collect();
+    while is_encoded(array.data_type()) {
+        let outer = array.as_ref();
+        array = downcast_run_array!(
+            outer => {
+                rows.iter_mut().filter(|_| !outer.is_empty()).for_each(|row| *row = outer.get_physical_index(*row));
+                outer.values()
+            }
+            _ => {
+                let dictionary = outer.as_any_dictionary();
+                if !dictionary.values().is_empty() {
+                    let indices = dictionary.normalized_keys();
+                    rows.iter_mut().for_each(|row| *row = indices[*row]);
+                }
+                dictionary.values()
+            }
+        );
+    }
+    let indices = rows.into_iter().map(|row| (!array.is_empty()).then_some(row as u64)).collect();
+    Some(DictionaryArray::try_new(indices, array.clone()).map_err(malformed))
 }
 
 /// The parts of all the rows of a list or map array, in order. A null row, or a list view, may add others.

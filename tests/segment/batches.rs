@@ -1,6 +1,8 @@
 //! A host's own zones, from Arrow batches of every type.
 
-use arrow_array::{Array, ArrayRef, RecordBatch};
+use std::sync::Arc;
+
+use arrow_array::{Array, ArrayRef, DictionaryArray, Int32Array, RecordBatch, RunArray, StringArray};
 use skipstone::keys::Keys;
 use skipstone::predicate::{Predicate, Test};
 use skipstone::segment::{Segment, SegmentWriter, SummaryOptions};
@@ -41,5 +43,35 @@ fn every_row_keeps_its_zone_and_nulls_are_counted() {
             let kept = zones(segment.prune(&Predicate::test("x", Test::IsNull)).unwrap());
             assert_eq!(kept, Vec::from_iter(with_nulls), "{data_type}");
         }
+    }
+}
+
+#[test]
+fn runs_and_nested_encodings_give_the_segment_of_their_plain_values() {
+    type Encode = fn(ArrayRef, Vec<Option<usize>>) -> (ArrayRef, Vec<Option<usize>>);
+    // Each takes an array, and for each of its rows, which word it is.
+    let runs: Encode = |values, words| {
+        let ends = Int32Array::from_iter_values((1..=values.len() as i32).map(|run| 2 * run));
+        (Arc::new(RunArray::try_new(&ends, &values).unwrap()), words.iter().flat_map(|&word| [word; 2]).collect())
+    };
+    let dictionary: Encode = |values, words| {
+        let picks: Vec<_> =
+            (0..2 * words.len()).map(|row| (row % 50 != 7).then_some(words.len() - 1 - row / 2)).collect();
+        let indices = Int32Array::from_iter(picks.iter().map(|pick| pick.map(|row| row as i32)));
+        (Arc::new(DictionaryArray::new(indices, values)), picks.iter().map(|pick| words[(*pick)?]).collect())
+    };
+    let plain = |words: &[Option<usize>]| -> ArrayRef {
+        Arc::new(StringArray::from_iter(words.iter().map(|word| word.map(|word| format!("word {word}")))))
+    };
+    let options = SummaryOptions { key_columns: vec!["x".into()], ..Default::default() };
+    for layers in [&[runs][..], &[runs, runs], &[runs, dictionary], &[dictionary, runs], &[dictionary, dictionary]] {
+        let words: Vec<_> = (0..2 * ZONE_ROWS).map(|word| (word != 40).then_some(word)).collect();
+        let (array, words) = layers.iter().fold((plain(&words), words), |(array, words), encode| encode(array, words));
+        assert_eq!(
+            summarised(&array, &options).id(),
+            summarised(&plain(&words), &options).id(),
+            "{}",
+            array.data_type()
+        );
     }
 }
