@@ -242,13 +242,13 @@ impl<const WIDTH: usize, V: Lanes> Ranker<WIDTH, V> {
 macro_rules! for_number {
     ($number:expr, $($function:ident).+::<_, _ $(, $more:tt)*>($($argument:expr),*)) => {
         match ($number.width(), $number.is_float()) {
-            (1, _) => $($function).+::<1, false $(, $more)*>($($argument),*),
-            (2, false) => $($function).+::<2, false $(, $more)*>($($argument),*),
-            (4, false) => $($function).+::<4, false $(, $more)*>($($argument),*),
-            (_, false) => $($function).+::<8, false $(, $more)*>($($argument),*),
-            (2, true) => $($function).+::<2, true $(, $more)*>($($argument),*),
-            (4, true) => $($function).+::<4, true $(, $more)*>($($argument),*),
-            (_, true) => $($function).+::<8, true $(, $more)*>($($argument),*),
+            (1, _) => $crate::simd::inlined!(|| $($function).+::<1, false $(, $more)*>($($argument),*))(),
+            (2, false) => $crate::simd::inlined!(|| $($function).+::<2, false $(, $more)*>($($argument),*))(),
+            (4, false) => $crate::simd::inlined!(|| $($function).+::<4, false $(, $more)*>($($argument),*))(),
+            (_, false) => $crate::simd::inlined!(|| $($function).+::<8, false $(, $more)*>($($argument),*))(),
+            (2, true) => $crate::simd::inlined!(|| $($function).+::<2, true $(, $more)*>($($argument),*))(),
+            (4, true) => $crate::simd::inlined!(|| $($function).+::<4, true $(, $more)*>($($argument),*))(),
+            (_, true) => $crate::simd::inlined!(|| $($function).+::<8, true $(, $more)*>($($argument),*))(),
         }
     };
 }

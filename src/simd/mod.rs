@@ -159,13 +159,15 @@ pub(crate) unsafe trait Simd: Copy {
 
 /// A closure that is always inlined, or a function of one argument as such a closure. Passed by name it would go
 /// through a shim that is not.
+///
+/// Without optimisation every inlined copy keeps stack slots of its own, which would add up to megabytes.
 macro_rules! inlined {
     ($($function:ident)::+) => {
         $crate::simd::inlined!(|argument| $($function)::+(argument))
     };
     ($closure:expr) => {
         std::convert::identity(
-            #[inline(always)]
+            #[cfg_attr(not(unoptimised), inline(always))]
             $closure,
         )
     };

@@ -149,7 +149,7 @@ impl Words<'_> {
                         prefetch_ahead_of($a.as_flattened());
                         prefetch_ahead_of($b.as_flattened());
                     }
-                    *word = $bits.to_le_bytes();
+                    *word = inlined!(|| $bits)().to_le_bytes();
                 }
             };
         }

@@ -44,13 +44,17 @@ impl Kernel for CompareText<'_> {
         macro_rules! for_layout {
             ($layout:ident) => {
                 match (left, right, constant, self.job.rules.only_equality) {
-                    (Values::$layout { .. }, _, Some(constant), false) => self.fill::<false, S>(simd, left, constant),
-                    (Values::$layout { .. }, _, Some(constant), true) => self.fill::<true, S>(simd, left, constant),
+                    (Values::$layout { .. }, _, Some(constant), false) => {
+                        inlined!(|| self.fill::<false, S>(simd, left, constant))()
+                    }
+                    (Values::$layout { .. }, _, Some(constant), true) => {
+                        inlined!(|| self.fill::<true, S>(simd, left, constant))()
+                    }
                     (Values::$layout { .. }, Values::$layout { .. }, _, false) => {
-                        self.fill::<false, S>(simd, left, right)
+                        inlined!(|| self.fill::<false, S>(simd, left, right))()
                     }
                     (Values::$layout { .. }, Values::$layout { .. }, _, true) => {
-                        self.fill::<true, S>(simd, left, right)
+                        inlined!(|| self.fill::<true, S>(simd, left, right))()
                     }
                     _ => unreachable!("the job suits"),
                 }
