@@ -15,9 +15,18 @@ fn the_demo_skips_most_row_groups_and_cleans_up() {
     let text = String::from_utf8(output.stdout).unwrap();
     assert!(output.status.success(), "{text}");
     let (without, with) = text.split_once("$ skipstone index").unwrap();
-    assert!(without.contains("337000") && without.contains("read 400 of 400 row groups"), "{text}");
-    assert!(with.contains("337000") && with.contains("read 1 of 400 row groups"), "{text}");
+    // That is the time of row 337,000.
+    assert!(without.contains("2029-03-16T03:20:00") && without.contains("read 400 of 400 row groups"), "{text}");
+    assert!(with.contains("2029-03-16T03:20:00") && with.contains("read 1 of 400 row groups"), "{text}");
     assert_eq!(place.names_in(""), [""; 0]);
+}
+
+#[test]
+fn writing_the_examples_replaces_nothing() {
+    let place = Place(tempfile::tempdir().unwrap());
+    place.write("logs/part-3.parquet", 100);
+    place.fails(&["demo", "--examples", "."], 1, "part-3.parquet: File exists");
+    assert_eq!(place.ids(&["logs/part-3.parquet", "id = 105"]), [105]);
 }
 
 #[test]

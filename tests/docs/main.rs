@@ -5,9 +5,6 @@ mod c;
 #[allow(dead_code)]
 mod commands;
 mod data;
-#[allow(dead_code)]
-#[path = "../support/files.rs"]
-mod files;
 mod pages;
 mod shell;
 

@@ -12,6 +12,7 @@ mod inspect;
 mod options;
 mod output;
 mod prune;
+mod sample;
 mod verify;
 
 use std::io::ErrorKind;
@@ -35,7 +36,7 @@ struct Program {
 #[derive(Subcommand)]
 enum Command {
     /// Make a small table in a temporary folder, and find a row without an index and with one
-    Demo,
+    Demo(demo::Arguments),
     /// Build or refresh the index of some Parquet files; an option that is left out is as last time
     Index(index::Arguments),
     /// List the row groups that may hold rows matching a predicate
@@ -55,7 +56,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let outcome = match Program::parse().command {
-        Command::Demo => demo::run(),
+        Command::Demo(arguments) => demo::run(arguments),
         Command::Index(arguments) => index::run(arguments),
         Command::Prune(arguments) => prune::run(arguments),
         Command::Advise(arguments) => advise::run(arguments),
