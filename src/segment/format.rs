@@ -73,3 +73,11 @@ pub(super) struct Entry {
     pub start: U64,
     pub len: U64,
 }
+
+impl Entry {
+    /// What a summary takes for each zone, whatever the zone holds.
+    pub fn least_len(&self, zone_count: u64) -> u64 {
+        let bits = [(Kind::ZoneBlooms, 64), (Kind::Bounds, 32), (Kind::CuckooIndex, 1)];
+        bits.into_iter().find(|(kind, _)| self.kind == *kind as u16).map_or(0, |(_, bits)| zone_count * bits / 8)
+    }
+}

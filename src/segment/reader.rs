@@ -58,6 +58,20 @@ impl<'a> Parts<'a> {
         let in_bounds = entry.start.get().checked_add(entry.len.get())? <= self.payload.len() as u64;
         in_bounds.then_some((entry.kind.get(), str::from_utf8(name).ok()?, entry.tag))
     }
+
+    /// Sections and names lie in the directory's order and share no bytes, and a summary has room for its zones. So no
+    /// column answers with another's summary, and what is built from the directory is in proportion to the file.
+    fn check_entries(&self, zone_count: u64) -> Option<()> {
+        let (mut last_key, mut section_end, mut name_end) = (None, 0, 0);
+        for entry in self.entries {
+            let (start, name_start) = (entry.start.get(), entry.name_start.get());
+            (start >= section_end && name_start >= name_end && entry.len >= entry.least_len(zone_count))
+                .then_some(())?;
+            last_key = Some(self.key_of(entry).filter(|&key| last_key < Some(key))?);
+            (section_end, name_end) = (start + entry.len.get(), name_start + u64::from(entry.name_len.get()));
+        }
+        Some(())
+    }
 }
 
 impl Segment {
@@ -97,11 +111,8 @@ impl Segment {
             Damaged,
             "the segment's directory is damaged"
         );
-        let ordered = parts.entries.iter().try_fold(None, |last, entry| {
-            let key = parts.key_of(entry)?;
-            (last < Some(key)).then_some(Some(key))
-        });
-        let sensible = ordered.is_some() && header.zone_count.get() <= MAX_ZONES as u64;
+        let zone_count = header.zone_count.get();
+        let sensible = zone_count <= MAX_ZONES as u64 && parts.check_entries(zone_count).is_some();
         ensure!(sensible, Damaged, "the segment's directory makes no sense");
         Ok(header)
     }
