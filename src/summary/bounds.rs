@@ -58,7 +58,11 @@ pub(crate) fn parse_record(mut bytes: &[u8]) -> Option<Bounds<'_>> {
     let mut bound = |flag| if flags & flag == 0 { Some(None) } else { varint::read_bytes(&mut bytes).map(Some) };
     let (min, max) = (bound(HAS_MIN)?, bound(HAS_MAX)?);
     let values = (flags & HAS_VALUES != 0).then_some(ValueSet(bytes));
-    Some(Bounds { may_have_nulls, may_have_nans, may_have_values, min, max, values })
+    // A record that contradicts itself proves nothing. The keys are short and differ early, so a loop beats a call.
+    let is_sound = flags <= HAS_MIN | HAS_MAX | HAS_VALUES
+        && bytes.is_empty() != (may_have_values && values.is_some())
+        && min.zip(max).is_none_or(|(min, max)| may_have_values && min.iter().le(max));
+    is_sound.then_some(Bounds { may_have_nulls, may_have_nans, may_have_values, min, max, values })
 }
 
 #[derive(Default)]

@@ -149,7 +149,10 @@ impl<S: Stored> CuckooIndex<S> {
         let block_table = shard_table + 4 * (shard_count + 1);
         let data = block_table + 4 * ((counts >> 32) + 1);
         let blocks = self.stored.read_span(shard_table, shard_of(hash, shard_count))?;
-        let bucket_count = blocks.end.checked_sub(blocks.start).ok_or_else(senseless)? * BLOCK_BUCKETS as u64;
+        if shard_count == 0 || blocks.is_empty() || blocks.end > counts >> 32 {
+            return Err(senseless());
+        }
+        let bucket_count = (blocks.end - blocks.start) * BLOCK_BUCKETS as u64;
         let spot = Spot::of(hash, u32::try_from(bucket_count).map_err(|_| senseless())?.into());
         Ok(Place { spot, first_block: blocks.start, block_table, data })
     }
