@@ -20,6 +20,8 @@ use crate::predicate::{ColumnType, Condition, Part, Predicate, Query, ZoneSet};
 
 /// In a longer list, looking for an index beside each file would slow down tables that have none.
 const LONE_FILES: usize = 64;
+/// Room is made for more row groups only once the file is known to be as large as the manifest says.
+const TRUSTED_ROW_GROUPS: usize = 1 << 16;
 
 /// Which of the files at these `paths` may hold a matching row, by the indexes beside them. No Parquet file is opened.
 ///
@@ -42,12 +44,16 @@ pub fn prune_files(paths: &[&Path], predicate: &Predicate, types: &[Field]) -> R
             name.truncate(if rest.is_empty() { base_len.saturating_sub(1) } else { base_len });
             name.extend(rest.strip_prefix(b"/").unwrap_or(rest));
             let Some(record) = manifest.files.get(OsStr::from_bytes(&name)) else { continue };
+            let is_fresh = || table.storage.identify(paths[position]).ok() == Some(Some(record.identity));
+            if record.row_group_count() > TRUSTED_ROW_GROUPS && !is_fresh() {
+                continue;
+            }
             let zones = query.select(record.row_group_count(), |condition| {
                 let judged =
                     columns[record.schema][condition.number].and_then(|column| stored.keep(record, condition, column));
                 Ok(judged.unwrap_or_else(|| ZoneSet::all(record.row_group_count())))
             })?;
-            if zones.is_empty() && table.storage.identify(paths[position]).ok() == Some(Some(record.identity)) {
+            if zones.is_empty() && is_fresh() {
                 kept.remove(position);
             }
         }

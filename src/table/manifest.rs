@@ -129,7 +129,9 @@ impl Manifest {
         let mut live = vec![0_u64; self.segments.len()];
         for file in self.files.values() {
             let share = file.identity.size.div_ceil(file.row_group_count().max(1) as u64);
-            file.zones().for_each(|(segment, _)| live[segment] = live[segment].saturating_add(share));
+            for Stretch { segment, zones } in &file.parts {
+                live[*segment] = live[*segment].saturating_add(share.saturating_mul(zones.len() as u64));
+            }
         }
         live
     }
@@ -337,12 +339,29 @@ impl<'a> Reader<'a> {
             (zones.start <= zones.end && zones.end <= segments.get(segment)?.zone_count)
                 .then_some(Stretch { segment, zones })
         };
-        let files = self.list(|input| {
+        let files: Vec<(OsString, FileRecord)> = self.list(|input| {
             let (name, size, inode) = (OsStr::from_bytes(input.bytes()?).into(), input.number()?, input.number()?);
             let identity = Identity { size, inode, modified: input.number()? as i64, changed: input.number()? as i64 };
             let schema = input.count().filter(|&schema| schema < schemas.len())?;
             Some((name, FileRecord { identity, schema, parts: input.list(stretch)? }))
         })?;
-        Some(Manifest { root, settings, automatic, segments, schemas, files })
+        are_distinct(&files).then(|| Manifest {
+            root,
+            settings,
+            automatic,
+            segments,
+            schemas,
+            files: files.into_iter().collect(),
+        })
     }
+}
+
+/// Whether no file is there twice, and no zone stands for two row groups. A row group takes a byte at least, which
+/// keeps what is allocated for a file in proportion to it.
+fn are_distinct(files: &[(OsString, FileRecord)]) -> bool {
+    let mut parts: Vec<&Stretch> = files.iter().flat_map(|(_, file)| &file.parts).collect();
+    parts.sort_unstable_by_key(|part| (part.segment, part.zones.start, part.zones.end));
+    files.is_sorted_by(|(a, _), (b, _)| a < b)
+        && parts.is_sorted_by(|a, b| a.segment < b.segment || a.zones.end <= b.zones.start)
+        && files.iter().all(|(_, file)| file.row_group_count() as u64 <= file.identity.size)
 }
