@@ -47,6 +47,19 @@ fn position(entries: &[Entry], hash: u64) -> usize {
     position
 }
 
+/// Whether each hash is there once, with no free entry between its home and itself. Searching for each would take
+/// quadratic time in a table that is one long run.
+fn are_all_found(entries: &[Entry]) -> bool {
+    let (mask, mut hashes) = (entries.len() - 1, std::collections::BTreeSet::new());
+    let mut before = entries.iter().rev().take_while(|entry| entry.count != 0).count();
+    entries.iter().enumerate().all(|(position, Entry { hash, count })| {
+        let distance = position.wrapping_sub(home(hash.get(), entries.len())) & mask;
+        let is_found = *count == 0 || (distance <= before && hashes.insert(hash.get()));
+        before = if *count == 0 { 0 } else { before + 1 };
+        is_found
+    })
+}
+
 impl<S> Overflow<S> {
     pub const EMPTY: Self = Self { bytes: None, len: 0 };
 
@@ -57,11 +70,11 @@ impl<S> Overflow<S> {
 }
 
 impl<S: Deref<Target = [u8]>> Overflow<S> {
-    /// Takes stored bytes of a valid size, unless they are so full that a search might not end.
+    /// Takes stored bytes of a valid size, unless a search might not end, or would miss an entry.
     pub fn from_bytes(bytes: S) -> Option<Self> {
         let entries = entries_of(&bytes);
         let len = entries.iter().filter(|entry| entry.count != 0).count();
-        (len > 0 && len <= entries.len() / 4 * 3).then_some(Self { bytes: Some(bytes), len })
+        (len > 0 && len <= entries.len() / 4 * 3 && are_all_found(entries)).then_some(Self { bytes: Some(bytes), len })
     }
 
     pub fn as_bytes(&self) -> &[u8] {
