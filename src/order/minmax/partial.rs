@@ -11,6 +11,7 @@ use super::{Counts, GroupedMinMax};
 use crate::bits::Bits;
 use crate::envelope::Envelope;
 use crate::error::{ensure, fail};
+use crate::order::rules::{Outcome, Rules};
 use crate::order::{NestedNulls, Node, Order};
 use crate::{Result, memory};
 
@@ -93,6 +94,17 @@ impl GroupedMinMax {
         };
         let ends = [read_end()?, read_end()?];
         ensure!(body.is_empty(), Damaged, "the state is longer than its counts say");
+        check_ends(&ends[0].0, &ends[1].0)?;
         Ok(Partial { ends, counts: counts.collect() })
     }
+}
+
+/// Each group has both ends or neither, and its minimum is not above its maximum.
+fn check_ends(min: &Node, max: &Node) -> Result<()> {
+    let compare = Rules::order(NestedNulls::Indeterminate).prepare(min, max);
+    for group in 0..min.len {
+        let is_sound = min.is_valid(group) == max.is_valid(group) && compare(group, group)? != Outcome::Greater;
+        ensure!(is_sound, Damaged, "the state's minimum of group {group} does not fit its maximum");
+    }
+    Ok(())
 }
