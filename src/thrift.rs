@@ -2,9 +2,10 @@
 //!
 //! Fields stay as their raw bytes, so a Parquet footer keeps the ones that neither we nor any library know yet.
 
-use crate::varint;
-
 use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use crate::varint;
 
 const TRUE: u8 = 1;
 const FALSE: u8 = 2;
@@ -29,11 +30,13 @@ struct Field<'a> {
 }
 
 impl<'a> Struct<'a> {
-    /// Reads a struct from the front of `input`.
+    /// Reads a struct from the front of `input`, unless it has a field twice: readers differ on which one counts.
     pub fn read(input: &mut &'a [u8]) -> Option<Self> {
         let mut fields = Vec::new();
         read_fields(input, 0, |id, wire_type, value| fields.push(Field { id, wire_type, value: value.into() }))?;
-        Some(Self { fields })
+        let has_repeats = !fields.is_sorted_by(|a, b| a.id < b.id)
+            && fields.iter().map(|field| field.id).collect::<BTreeSet<_>>().len() < fields.len();
+        (!has_repeats).then_some(Self { fields })
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -91,11 +94,15 @@ impl Struct<'_> {
         self.set(id, I64, zigzag(value));
     }
 
-    /// The structs of a list, as far as they can be read.
-    pub fn structs_in(&self, id: i16) -> impl Iterator<Item = Struct<'_>> {
-        let mut items = self.get(id, LIST).unwrap_or_default();
-        let count = read_list_header(&mut items).map_or(0, |(count, _)| count);
-        (0..count).map_while(move |_| Struct::read(&mut items))
+    pub fn has(&self, id: i16) -> bool {
+        self.ids().any(|its_id| its_id == id)
+    }
+
+    /// The structs of a list.
+    pub fn structs_in(&self, id: i16) -> Option<impl Iterator<Item = Option<Struct<'_>>>> {
+        let mut items = self.get(id, LIST)?;
+        let (count, _) = read_list_header(&mut items).filter(|&(_, item_type)| item_type == STRUCT)?;
+        Some((0..count).map(move |_| Struct::read(&mut items)))
     }
 
     /// Changes each struct of a list, given its position.

@@ -6,18 +6,18 @@ use std::sync::Arc;
 use arrow_array::RecordBatch;
 use arrow_buffer::BooleanBuffer;
 use arrow_schema::{Fields, Schema};
-use parquet::arrow::arrow_reader::{
-    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder, RowSelection,
-};
-use parquet::arrow::{ArrowBinaryType, ArrowStringType, ProjectionMask};
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader, RowSelection};
+use parquet::arrow::{ArrowBinaryType, ArrowStringType, ProjectionMask, parquet_to_arrow_field_levels};
 
 use super::ParquetFile;
+use super::chunk::RowGroup;
 use super::file::{damaged, decoding};
+use super::limits::MAX_VALUE_BYTES;
 use super::retype::{int96_as_micros, retyped, whole_interval, with_raw_intervals};
 use super::source::Source;
-use crate::error::{InFile, ensure};
+use crate::Result;
+use crate::error::ensure;
 use crate::predicate::{ColumnType, Nameable, nameable_columns};
-use crate::{Error, Result};
 
 /// A file whose columns have the types of its Parquet schema, whatever Arrow schema its writer stored beside that.
 pub(crate) struct Decoder {
@@ -62,10 +62,8 @@ impl Decoder {
         &self.fields
     }
 
-    pub fn row_count(&self, row_group: usize) -> Result<usize> {
-        let rows = self.file.metadata.row_group(row_group).num_rows().try_into();
-        rows.map_err(|_| Error::Damaged("the file is damaged: a row group has a negative size".into()))
-            .in_file(&self.file.path)
+    pub fn row_count(&self, row_group: usize) -> usize {
+        self.file.metadata.row_group(row_group).num_rows() as usize
     }
 
     /// Reads some leaves of a row group: of every row, or of those that are `selected`.
@@ -75,21 +73,20 @@ impl Decoder {
         leaves: impl IntoIterator<Item = usize>,
         selected: Option<BooleanBuffer>,
     ) -> Result<Batches> {
-        let rows_left =
-            selected.as_ref().map_or_else(|| self.row_count(row_group), |rows| Ok(rows.count_set_bits()))?;
+        let rows_left = selected.as_ref().map_or_else(|| self.row_count(row_group), BooleanBuffer::count_set_bits);
         // Some writers give an empty chunk no pages, and offsets of zero.
         let reader = (rows_left > 0).then(|| {
-            let reader =
-                ParquetRecordBatchReaderBuilder::new_with_metadata(self.file.source.clone(), self.arrow.clone())
-                    .with_row_groups(vec![row_group])
-                    .with_projection(ProjectionMask::leaves(self.arrow.parquet_schema(), leaves))
-                    // Each column sets a batch's room aside, which adds up in a wide table.
-                    .with_batch_size(Self::BATCH_ROWS.min(rows_left));
-            let reader = match selected.filter(|rows| rows_left < rows.len()) {
-                Some(rows) => reader.with_row_selection(RowSelection::from_boolean_buffer(rows)),
-                None => reader,
-            };
-            decoding(&self.file.path, || Ok(reader.build()?))
+            let leaves: Vec<usize> = leaves.into_iter().collect();
+            // Each column sets a batch's room aside, which adds up in a wide table. Even a null takes a fixed width.
+            let widest = leaves.iter().filter_map(|&leaf| self.file.leaves()[leaf].storage().width).fold(1, usize::max);
+            let batch_rows = Self::BATCH_ROWS.min(rows_left).min(MAX_VALUE_BYTES / widest);
+            let selection = selected.filter(|rows| rows_left < rows.len()).map(RowSelection::from_boolean_buffer);
+            decoding(&self.file.path, || {
+                let (schema, row_group) = (self.arrow.parquet_schema(), RowGroup(&self.file, row_group));
+                let (mask, types) = (ProjectionMask::leaves(schema, leaves), self.arrow.schema().fields());
+                let levels = parquet_to_arrow_field_levels(schema, mask, Some(types))?;
+                Ok(ParquetRecordBatchReader::try_new_with_row_groups(&levels, &row_group, batch_rows, selection)?)
+            })
         });
         Ok(Batches {
             reader: reader.transpose()?,

@@ -157,7 +157,7 @@ impl ParquetFile {
         {
             None => Err("its length is not what its header says"),
             Some(_) if !leaf.can_have_filter() => Err("writers hash this type in different ways"),
-            Some(_) if self.has_untrusted_writer() && !header.fields.ids().any(|id| id == ADDED_BY_SKIPSTONE) => {
+            Some(_) if self.has_untrusted_writer() && !header.fields.has(ADDED_BY_SKIPSTONE) => {
                 Err("its writer is known to miss values")
             }
             Some(bitset) => Ok(BloomView::from_bitset(Layout::Parquet, None, bitset)?),

@@ -14,7 +14,7 @@ use parquet::file::metadata::{
 use parquet::file::reader::Length;
 use parquet::schema::types::{SchemaDescriptor, Type};
 
-use super::limits::check_schema;
+use super::limits::{check_schema, check_sizes};
 use super::source::Source;
 use super::{Leaf, ReadAt};
 use crate::error::{InFile, ensure, fail, panic_message};
@@ -58,7 +58,7 @@ impl ParquetFile {
             let source = Source::new(reader)?;
             let (start, bytes) = read_footer(&source)?;
             let footer = Struct::read(&mut &bytes[..]).ok_or_else(|| damaged("its footer cannot be read"))?;
-            ensure!(footer.ids().all(|id| id != ENCRYPTION_ALGORITHM), Unsupported, "the file is encrypted");
+            ensure!(!footer.has(ENCRYPTION_ALGORITHM), Unsupported, "the file is encrypted");
             check_schema(&footer)?;
             let options = ParquetMetaDataOptions::new()
                 .with_encoding_stats_as_mask(true)
@@ -68,6 +68,7 @@ impl ParquetFile {
             let mut chunks = metadata.row_groups().iter().flat_map(|group| group.columns());
             ensure!(chunks.all(|chunk| chunk.file_path().is_none()), Unsupported, "its columns are in other files");
             let leaves = Leaf::all(metadata.file_metadata().schema_descr());
+            check_sizes(&metadata, &leaves)?;
             Ok(Self { path: path.to_owned(), source, metadata, footer: start..start + bytes.len() as u64, leaves })
         })
     }

@@ -1,8 +1,10 @@
 //! Parquet files: their rows, their columns' keys, and the statistics and Bloom filters inside them.
 
 mod add;
+mod chunk;
 mod decode;
 mod embedded;
+mod encodings;
 mod file;
 mod leaf;
 mod limits;

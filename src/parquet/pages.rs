@@ -3,22 +3,18 @@
 //! A filter needs each value at least once, in any order and without its row. So PLAIN pages are hashed where they
 //! lie, and a dictionary's entries once each. Only other encodings go through the parquet crate's decoders.
 
-use std::sync::Arc;
-
 use parquet::basic::{Encoding, Type};
-use parquet::column::page::{Page, PageReader};
+use parquet::column::page::PageReader;
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
 use parquet::data_type::{AsBytes, DataType};
-use parquet::file::serialized_reader::SerializedPageReader;
 
+use super::encodings::{after_levels, length_prefixed, mark_used};
 use super::file::decoding;
 use super::leaf::StoredValues;
-use super::source::Source;
 use super::{Leaf, ParquetFile};
-use crate::bits::{Bits, low_bits};
 use crate::bloom::{AdaptiveBloom, AdaptiveOptions};
 use crate::error::ensure;
-use crate::{Error, Result, memory, varint};
+use crate::{Error, Result, memory};
 
 /// Values that are handed on at a time.
 const STEP: usize = 4096;
@@ -60,11 +56,6 @@ impl ParquetFile {
         Ok(builder)
     }
 
-    fn pages(&self, row_group: usize, leaf: &Leaf) -> Result<SerializedPageReader<Source>> {
-        let rows = self.metadata.row_group(row_group).num_rows() as usize;
-        Ok(SerializedPageReader::new(Arc::new(self.source.clone()), self.chunk(row_group, leaf), rows, None)?)
-    }
-
     /// A chunk that ends early would otherwise give a filter that lacks keys.
     fn check_complete(&self, row_group: usize, leaf: &Leaf, found: u64) -> Result<()> {
         let (path, rows) = (leaf.path(), self.metadata.row_group(row_group).num_rows());
@@ -92,8 +83,7 @@ impl ParquetFile {
         while let Some(page) = pages.get_next_page()? {
             let count = page.num_values() as usize;
             if page.is_dictionary_page() {
-                // An entry takes a byte at least, but for an empty one of fixed length.
-                ensure!(dictionary.is_none() && count <= page.buffer().len() + 1, Damaged, "{}", malformed());
+                ensure!(dictionary.is_none(), Damaged, "{}", malformed());
                 if entries == Entries::All && all_dictionary {
                     return plain_values(leaf, page.buffer(), count, None, sink).map(|()| true);
                 }
@@ -133,74 +123,6 @@ impl ParquetFile {
 
 fn malformed() -> Error {
     Error::Damaged("the file is damaged: a page does not hold what its header says".into())
-}
-
-/// How many of a data page's values are not null, and their bytes.
-fn after_levels<'a>(leaf: &Leaf, page: &'a Page) -> Option<(usize, &'a [u8])> {
-    let (max_definition, mut rest) = (leaf.descriptor.max_def_level() as u32, &page.buffer()[..]);
-    let definitions = match *page {
-        Page::DataPage { def_level_encoding, rep_level_encoding, .. } => {
-            let mut levels = |present: bool, encoding| match (present, encoding) {
-                (false, _) => Some(&[][..]),
-                (true, Encoding::RLE) => length_prefixed(&mut rest),
-                _ => None,
-            };
-            levels(leaf.is_repeated(), rep_level_encoding)?;
-            levels(max_definition > 0, def_level_encoding)?
-        }
-        Page::DataPageV2 { def_levels_byte_len, rep_levels_byte_len, .. } => {
-            rest.split_off(..rep_levels_byte_len as usize)?;
-            rest.split_off(..def_levels_byte_len as usize)?
-        }
-        Page::DictionaryPage { .. } => return None,
-    };
-    let mut present = page.num_values() as usize;
-    if max_definition > 0 {
-        for_each_run(definitions, max_definition.ilog2() + 1, page.num_values() as usize, |level, repeats| {
-            present -= repeats * usize::from(level != max_definition);
-            Some(())
-        })?;
-    }
-    Some((present, rest))
-}
-
-fn mark_used(indices: &[u8], count: usize, used: &mut [u8]) -> Option<()> {
-    let (&bit_width, runs) = indices.split_first().filter(|(bit_width, _)| **bit_width <= 32)?;
-    for_each_run(runs, bit_width.into(), count, |entry, _| used.get_mut(entry as usize).map(|flag| *flag = 1))
-}
-
-/// Walks `count` integers in Parquet's hybrid of run-length encoding and bit-packing, as values and repeat counts.
-fn for_each_run(
-    mut bytes: &[u8],
-    bit_width: u32,
-    mut count: usize,
-    mut each: impl FnMut(u32, usize) -> Option<()>,
-) -> Option<()> {
-    let (width, mask) = (bit_width as usize, low_bits(bit_width as usize));
-    while count > 0 {
-        let header = usize::try_from(varint::read(&mut bytes)?).ok()?;
-        let is_packed = header % 2 == 1;
-        let len = if is_packed { (header / 2).saturating_mul(8) } else { header / 2 }.min(count);
-        let packed = Bits::new(bytes, 0);
-        let value = |position: usize| (packed.word(position * width) & mask) as u32;
-        if is_packed && width > 0 {
-            bytes.split_off(..(len * width).div_ceil(8))?;
-            (0..len).try_for_each(|position| each(value(position), 1))?;
-        } else {
-            bytes.split_off(..width.div_ceil(8))?;
-            if len > 0 {
-                each(value(0), len)?;
-            }
-        }
-        count -= len;
-    }
-    Some(())
-}
-
-fn length_prefixed<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
-    let (len, rest) = bytes.split_first_chunk()?;
-    *bytes = rest;
-    bytes.split_off(..u32::from_le_bytes(*len) as usize)
 }
 
 /// Hands on `count` PLAIN values, or only those that are marked.

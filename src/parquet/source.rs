@@ -1,12 +1,11 @@
 //! Where a Parquet file's bytes come from.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::{self, Read};
 use std::os::unix::fs::FileExt;
 use std::sync::{Arc, OnceLock};
 
-use bytes::Bytes;
-use parquet::file::reader::{ChunkReader, Length};
+use parquet::file::reader::Length;
 
 use crate::error::ensure;
 use crate::{Error, Result, memory};
@@ -77,18 +76,5 @@ fn copy_of(error: &io::Error) -> io::Error {
 impl Length for Source {
     fn len(&self) -> u64 {
         self.len
-    }
-}
-
-impl ChunkReader for Source {
-    type T = BufReader<Self>;
-
-    /// Only page headers are read this way.
-    fn get_read(&self, start: u64) -> parquet::errors::Result<Self::T> {
-        Ok(BufReader::with_capacity(1024, Self { position: start, ..self.clone() }))
-    }
-
-    fn get_bytes(&self, start: u64, len: usize) -> parquet::errors::Result<Bytes> {
-        self.fetch(start, len).map(Bytes::from).map_err(|error| parquet::errors::ParquetError::External(error.into()))
     }
 }

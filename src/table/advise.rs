@@ -46,7 +46,7 @@ impl Table {
             read_footer,
             |(file, weight, decoder)| {
                 for row_group in 0..decoder.file.row_group_count() {
-                    if let count @ 1.. = decoder.row_count(row_group)? {
+                    if let count @ 1.. = decoder.row_count(row_group) {
                         places.push((file, row_group));
                         candidates.push(Candidate { size: count as u64, weight });
                     }

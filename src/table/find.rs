@@ -194,7 +194,7 @@ impl Reader {
             reused.add(&batch, BooleanBuffer::new(matches.bitmap().into(), 0, rows))
         };
         if leaves.is_empty() {
-            select(no_columns(decoder.row_count(row_group)?))?;
+            select(no_columns(decoder.row_count(row_group)))?;
         } else {
             decoder.read(row_group, leaves, None)?.try_for_each(|batch| select(batch?))?;
         }
