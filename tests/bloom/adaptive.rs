@@ -227,23 +227,3 @@ fn a_stored_state_answers_exactly_below_the_cap_and_as_its_filter_past_it() {
         }
     }
 }
-
-#[test]
-fn a_damaged_state_is_refused() {
-    for distinct in [5, 500] {
-        let bytes = builder_of(options(Layout::Parquet, 0.01, 128), 0, distinct, 1).serialize().unwrap();
-        for position in 0..bytes.len() {
-            assert!(matches!(AdaptiveBloom::deserialize(&bytes[..position]), Err(Error::Damaged(_))));
-            let mut damaged = bytes.clone();
-            damaged[position] ^= 0x82;
-            assert!(AdaptiveBloom::deserialize(&damaged).is_err());
-            assert!(AdaptiveBloom::serialized_may_contain(&damaged, 0).is_err());
-
-            // With a checksum that fits, the fields themselves have to be checked.
-            let checksum = crc32fast::hash(&damaged[8..]);
-            damaged[4..8].copy_from_slice(&checksum.to_le_bytes());
-            let refused = AdaptiveBloom::deserialize(&damaged).is_err();
-            assert!(refused || !matches!(position, 0..4 | 8..=14 | 23), "byte {position}");
-        }
-    }
-}

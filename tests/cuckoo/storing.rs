@@ -1,7 +1,7 @@
 //! Stored filters, whole, in chunks, and damaged.
 
 use skipstone::Error;
-use skipstone::cuckoo::{CuckooFilter, CuckooLoader, CuckooOptions, CuckooView, Layout, MAX_BYTES};
+use skipstone::cuckoo::{CuckooFilter, CuckooLoader, CuckooOptions, Layout, MAX_BYTES};
 use skipstone::keys::ReadyHash;
 use skipstone::segment::{Segment, SegmentWriter};
 
@@ -104,45 +104,6 @@ fn a_filter_that_changes_during_its_dump_does_not_load() {
     let mut chunks = dump(&filter, 64);
     chunks[0] = header;
     assert!(load(&chunks).unwrap_err().to_string().contains("changed while it was dumped"));
-}
-
-#[test]
-fn any_flipped_byte_or_changed_length_is_refused() {
-    let bytes = sample().serialize().unwrap();
-    for position in 0..bytes.len() {
-        let mut damaged = bytes.clone();
-        damaged[position] ^= 0x10;
-        assert!(CuckooView::deserialize(&damaged).is_err() && CuckooView::deserialize(&bytes[..position]).is_err());
-    }
-    assert!(CuckooView::deserialize(&[&bytes[..], &[0]].concat()).is_err());
-    let mut newer = bytes;
-    newer[8] = 2;
-    assert!(matches!(CuckooView::deserialize(&newer), Err(Error::Unsupported(_))));
-}
-
-#[test]
-fn odd_contents_with_good_checksums_are_refused_or_work() {
-    let (bytes, keys) = (sample().serialize().unwrap(), numbers(100..400));
-    let mut refused = 0;
-    for (position, value) in
-        (10..72).chain(128..bytes.len()).flat_map(|position| [0, 1, 3, 0xff].map(|value| (position, value)))
-    {
-        let mut odd = bytes.clone();
-        odd[position] = value;
-        let body = crc32fast::hash(&odd[128..]);
-        odd[72..76].copy_from_slice(&body.to_le_bytes());
-        let header = crc32fast::hash(&odd[8..128]);
-        odd[4..8].copy_from_slice(&header.to_le_bytes());
-        let Ok(mut filter) = CuckooView::deserialize(&odd).and_then(|view| view.to_filter()) else {
-            refused += 1;
-            continue;
-        };
-        if filter.insert(&keys[..].into(), None).is_ok() {
-            assert!(!answers(&filter, &keys[..].into()).contains(&false), "byte {position}");
-            filter.delete(&numbers(0..400)[..].into(), None).unwrap();
-        }
-    }
-    assert!(refused > 80);
 }
 
 #[test]

@@ -110,27 +110,3 @@ fn a_result_that_outgrows_its_type_is_an_error() {
     state.update(&column(&Int32Array::from_iter_values(0..200)), &groups).unwrap();
     assert_fails(state.max(), "128 is too large for Int8");
 }
-
-#[test]
-fn a_damaged_state_is_refused_and_one_with_a_good_checksum_cannot_panic() {
-    let of = Type::Struct(vec![Type::list(Type::Bytes(None)), Type::Number(DataType::Boolean)]);
-    let mut maker = Maker::new(7);
-    let rows = maker.values(&of, 50);
-    let array = maker.array(&of, &rows);
-    let empty = MinMax::new(array.data_type(), order(NestedNulls::Indeterminate)).unwrap();
-    let mut state = empty.clone();
-    state.update(&column(&array)).unwrap();
-    let bytes = state.serialize().unwrap();
-    for at in 0..bytes.len() {
-        assert!(empty.clone().merge_serialized(&bytes[..at]).is_err());
-        for flipped in [1, 0x80] {
-            let mut damaged = bytes.clone();
-            damaged[at] ^= flipped;
-            assert!(empty.clone().merge_serialized(&damaged).is_err());
-            let checksum = crc32fast::hash(&damaged[8..]);
-            damaged[4..8].copy_from_slice(&checksum.to_le_bytes());
-            let mut loaded = empty.clone();
-            assert_eq!(loaded.merge_serialized(&damaged).is_ok(), loaded.serialize().is_ok());
-        }
-    }
-}

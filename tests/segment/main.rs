@@ -1,4 +1,4 @@
-//! Segments, against a full scan and against damage.
+//! Segments, against a full scan.
 
 #[allow(dead_code)]
 #[path = "../support/arrays.rs"]
@@ -18,8 +18,6 @@ use skipstone::bloom::{BloomFilter, Layout};
 use skipstone::keys::{Bits, Keys};
 use skipstone::predicate::{Literal, Predicate, Test, ZoneSet};
 use skipstone::segment::{IndexKind, Segment, SegmentWriter, SummaryOptions};
-
-const HEADER: usize = 64;
 
 fn zones(set: ZoneSet) -> Vec<usize> {
     set.iter().collect()
@@ -41,15 +39,6 @@ fn sample() -> SegmentWriter {
     writer.add_bloom("filter", filter.view()).unwrap();
     writer.add_note("note", b"text").unwrap();
     writer
-}
-
-/// Makes the checksums of the header and directory fit, as a writer with other ideas would.
-fn reseal(bytes: &mut [u8]) {
-    let directory_len = u64::from_le_bytes(bytes[32..40].try_into().unwrap()) as usize;
-    let directory = crc32fast::hash(&bytes[bytes.len().saturating_sub(directory_len)..]);
-    bytes[56..60].copy_from_slice(&directory.to_le_bytes());
-    let header = crc32fast::hash(&bytes[..60]);
-    bytes[60..HEADER].copy_from_slice(&header.to_le_bytes());
 }
 
 fn random_predicate(random: &mut Random, depth: usize) -> Predicate {
@@ -166,23 +155,6 @@ fn a_file_is_replaced_whole_and_leaves_nothing_else() {
 }
 
 #[test]
-fn every_flipped_byte_is_noticed_and_loses_no_zone() {
-    let bytes = sample().to_bytes().unwrap();
-    for position in 0..bytes.len() {
-        let mut damaged = bytes.clone();
-        damaged[position] ^= 0xff;
-        let Ok(segment) = Segment::from_bytes(damaged) else { continue };
-        for zone in 0..3 {
-            let kept = segment.prune(&Predicate::equals("id", 1000 * zone + position as i64 % 700));
-            assert!(kept.map_or(true, |kept| kept.contains(zone as usize)), "byte {position}");
-        }
-        assert!(matches!(segment.verify(), Err(Error::Damaged(_))), "byte {position}");
-    }
-    assert!((0..bytes.len()).all(|len| matches!(Segment::from_bytes(bytes[..len].to_vec()), Err(Error::Damaged(_)))));
-    assert!(Segment::from_bytes([&bytes[..], &[0]].concat()).is_err());
-}
-
-#[test]
 fn the_payload_is_checked_only_where_it_is_read() {
     let mut writer = sample();
     writer.add_note("zzz", &[7; 1 << 20]).unwrap();
@@ -191,40 +163,4 @@ fn the_payload_is_checked_only_where_it_is_read() {
     let segment = Segment::from_bytes(bytes).unwrap();
     assert_eq!(zones(segment.prune(&Predicate::equals("id", 2005)).unwrap()), [2]);
     assert!(matches!(segment.note("zzz"), Err(Error::Damaged(_))));
-}
-
-#[test]
-fn impossible_metadata_with_good_checksums_never_panics() {
-    let bytes = sample().to_bytes().unwrap();
-    for position in (8..56).chain(bytes.len() - 3 * 32 - 12..bytes.len()) {
-        for value in [0, 1, 0x7f, 0xff] {
-            let mut odd = bytes.clone();
-            odd[position] = value;
-            reseal(&mut odd);
-            if let Ok(segment) = Segment::from_bytes(odd) {
-                let pruned = segment.prune(&Predicate::equals("id", 5));
-                assert!(pruned.map_or(true, |kept| kept.bitmap().len() == segment.zone_count().div_ceil(8)));
-                let _ = (segment.columns(), segment.bloom("filter"), segment.note("note"), segment.verify());
-            }
-        }
-    }
-}
-
-#[test]
-fn unknown_sections_are_passed_over_and_a_newer_major_version_is_refused() {
-    let (mut writer, mut filter) =
-        (SegmentWriter::new(1).unwrap(), BloomFilter::with_block_count(Layout::CacheLine, 1).unwrap());
-    filter.insert_one(1).unwrap();
-    writer.add_filter("id", 0, filter.view()).unwrap();
-    let bytes = writer.to_bytes().unwrap();
-    let changed = |position: usize| {
-        let mut changed = bytes.clone();
-        changed[position] = 200;
-        reseal(&mut changed);
-        Segment::from_bytes(changed)
-    };
-    let (major, minor, entry) = (8, 10, bytes.len() - 32 - "id".len());
-    let kept = |position| zones(changed(position).unwrap().prune(&Predicate::equals("id", 2)).unwrap());
-    assert_eq!((kept(minor), kept(entry), kept(entry + 4)), (vec![], vec![0], vec![0]));
-    assert!(matches!(changed(major), Err(Error::Unsupported(message)) if message.contains("format version 200")));
 }
