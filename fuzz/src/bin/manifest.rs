@@ -1,0 +1,3 @@
+#![no_main]
+
+skipstone_fuzz::target!(manifest::Manifests);
