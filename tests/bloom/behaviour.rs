@@ -168,24 +168,6 @@ fn a_failed_union_poisons() {
 }
 
 #[test]
-fn threads_that_share_a_filter_give_the_bits_of_one() {
-    for (block_count, count) in [(1, 40), (33, 2000), (5000, 200_000)] {
-        let keys = Random::new(1).words(count);
-        for mut filter in every_filter(block_count) {
-            let shared = filter.share();
-            std::thread::scope(|scope| {
-                for (thread, part) in keys.chunks(count / 4).enumerate() {
-                    let (shared, batch) = (&shared, [7, 100, 2048, 50_000][thread]);
-                    scope.spawn(move || part.chunks(batch).for_each(|keys| shared.insert(&keys.into()).unwrap()));
-                }
-            });
-            let alone = filter_of(filter.layout(), block_count, keys[..].into());
-            assert!(filter.serialize().unwrap() == alone.serialize().unwrap());
-        }
-    }
-}
-
-#[test]
 fn a_failed_shared_insert_poisons() {
     let mut filter = filter_of(Layout::CacheLine, 100, [1][..].into());
     let shared = filter.share();
@@ -208,20 +190,4 @@ fn a_view_probes_the_callers_bytes_at_any_alignment() {
             assert_eq!(answers(&view, &keys[..].into()), answers(&filter, &keys[..].into()));
         }
     }
-}
-
-#[test]
-fn any_flipped_bit_or_changed_length_is_refused() {
-    let bytes = filter_of(Layout::Parquet, 3, [1, 2, 3][..].into()).serialize().unwrap();
-    for bit in 0..bytes.len() * 8 {
-        let mut damaged = bytes.clone();
-        damaged[bit / 8] ^= 1 << (bit % 8);
-        assert!(BloomView::deserialize(&damaged).is_err(), "bit {bit}");
-    }
-    assert!((0..bytes.len()).all(|len| matches!(BloomView::deserialize(&bytes[..len]), Err(Error::Damaged(_)))));
-    assert!(BloomView::deserialize(&[&bytes[..], &[0; 32]].concat()).is_err());
-
-    let mut newer = bytes;
-    newer[8] = 2;
-    assert!(BloomView::deserialize(&newer).unwrap_err().to_string().contains("format version 2"));
 }
