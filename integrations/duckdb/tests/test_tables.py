@@ -138,7 +138,7 @@ def test_mistakes_are_sql_errors_with_our_message(db: Database, logs: Path) -> N
     db.fails("FROM skipstone_scan('logs', 'lower(key) = ''a''')", "cannot evaluate")
     db.fails("FROM skipstone_index('logs', columns := ['kye'])", "kye")
     db.fails("FROM skipstone_index('logs', columns := ['key'], max := 1)", "not both")
-    db.fails("FROM skipstone_index('logs', kind := 'tree')", "auto, cuckoo, bloom")
+    db.fails("FROM skipstone_index('logs', kind := 'tree')", "auto, bloom, cuckoo")
     db.fails("FROM skipstone_advise('logs', max := -1)", "max has to be")
     Path("empty").mkdir()
     db.fails("FROM skipstone_scan('empty', 'true')", "no Parquet file")

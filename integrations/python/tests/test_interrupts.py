@@ -16,6 +16,8 @@ import skipstone
 
 def interrupt(work: Callable[[], object]) -> None:
     """The timer is Python code, so it can fire only if the work has let go of the GIL."""
+    # A shell starts its background jobs with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     timer = threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT])
     with pytest.raises(KeyboardInterrupt):
         timer.start()

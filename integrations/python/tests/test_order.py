@@ -75,7 +75,7 @@ def test_results_keep_the_type_and_nan_is_greatest_unless_ignored() -> None:
 def test_columns_are_compared_wherever_their_chunks_end() -> None:
     left, right = pa.chunked_array([[1], [], [5, 3, None], [9]]), pa.chunked_array([[2, 2], [3, 4, 1], []])
     assert compare(left, "<", right).to_pylist() == [True, False, False, None, False]
-    assert compare(left, "<", pa.chunked_array([[], [4]])).to_pylist() == [True, False, True, None, False]
+    assert compare(left, "<", pa.chunked_array([[], [4]], pa.int64())).to_pylist() == [True, False, True, None, False]
     assert compare([4], "<", right).to_pylist() == [False] * 5
 
 
