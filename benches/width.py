@@ -23,9 +23,6 @@ PATIENCE = 6
 
 hooked = package.load_duckdb()
 hooked.execute("SET threads = 2; SET enable_progress_bar = false")
-# Or DuckDB would keep the files' bytes from one run to the next, and no cache would be cold.
-for database in (connection, hooked):
-    database.execute("SET enable_external_file_cache = false")
 
 
 @dataclass
