@@ -11,6 +11,9 @@ use std::marker::PhantomData;
 use super::Hashing;
 use crate::simd::{Batch, Kernel, Simd, prefetch};
 
+/// Above this mean length, reading strings in order saves more than guessing their branches right.
+const LONG: u64 = 128;
+
 #[inline(always)]
 pub(super) fn hash_strings<'a, S: Simd>(
     simd: S,
@@ -81,7 +84,8 @@ impl Kernel for HashSpans<'_> {
             return avx512::hash(avx512, hashing, spans, hashes);
         }
         let (count, (shortest, longest)) = (spans.lens.len(), spans.length_range());
-        if shortest == longest || count < 48 {
+        let are_long = longest > LONG && spans.lens.words().iter().sum::<u64>() > LONG * count as u64;
+        if shortest == longest || count < 48 || are_long {
             return hashes.fill((0..count).map(|row| hashing.of_bytes(spans.get(row))));
         }
         hashes.fill_vectors(
