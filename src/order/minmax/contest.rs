@@ -188,6 +188,9 @@ impl Kernel for Run<'_, '_> {
                 && contest.groups[0].iter().all(|best| is_low_marker(best.prefix));
             read.read(simd, column, Rows::From(first), present, style)?;
             null_rows += u64::from((present & !read.valid).count_ones());
+            if let Entrants::OneGroup = entrants {
+                read.valid &= !contest.repeats(simd, first, &read)?;
+            }
             for end in ENDS {
                 let prefixes = contest.prefixes_for(simd, end, &read);
                 match entrants {
@@ -217,6 +220,24 @@ impl<'a> Contest<'a> {
     #[inline(always)]
     fn prefixes_for<S: Simd>(&self, simd: S, end: End, read: &Prefixes) -> Block {
         end.towards(if end.ranking(self.nulls) == NestedNulls::Lowest { read.lower_nulls(simd) } else { read.words })
+    }
+
+    /// The rows at the start of a block that are the same as its first, and so can change nothing. Finding that out takes
+    /// one comparison, where challenging at both ends takes up to six.
+    #[inline(always)]
+    fn repeats<S: Simd>(&self, simd: S, first: usize, read: &Prefixes) -> Result<u64, Fault> {
+        let (mut lanes, mut repeats) = (ones(read.valid & !read.whole), 0);
+        let Some(lead) = lanes.next() else { return Ok(0) };
+        if read.valid & !read.words.equal_to(simd, read.words.0[lead] as i64) == 0 {
+            let compare = self.comparison(Source::Column, self.nulls, Floats::ByBits);
+            for lane in lanes {
+                if compare(first + lane, first + lead)? != Outcome::Equal {
+                    break;
+                }
+                repeats |= 1 << lane;
+            }
+        }
+        Ok(repeats)
     }
 
     /// Whether even a row with a worse prefix may still make this best ambiguous.
@@ -269,7 +290,7 @@ impl<'a> Contest<'a> {
         while finalists != 0 {
             let best = self.groups[0][end as usize];
             // Most lose outright, which this loop finds in less time than a challenge.
-            let compare = self.comparison(&best, self.nulls, Floats::ByValue);
+            let compare = self.comparison(best.source, self.nulls, Floats::ByValue);
             let mut remaining = ones(finalists).map(|lane| (lane, compare(rows.0[lane] as usize, best.row)));
             let Some((lane, _)) =
                 remaining.find(|(_, outcome)| !matches!(outcome, Ok(found) if *found == end.losing()))
@@ -308,13 +329,13 @@ impl<'a> Contest<'a> {
         let best = &self.groups[group as usize][end as usize];
         let (mut wins, mut is_unknown) = (prefix < best.prefix || best.source == Source::Nothing, false);
         if best.source != Source::Nothing && (prefix == best.prefix || self.nulls == NestedNulls::Indeterminate) {
-            let mut outcome = self.comparison(best, self.nulls, Floats::ByValue)(row, best.row)?;
+            let mut outcome = self.comparison(best.source, self.nulls, Floats::ByValue)(row, best.row)?;
             if outcome == Outcome::Unknown {
                 (outcome, is_unknown) =
-                    (self.comparison(best, end.ranking(self.nulls), Floats::ByValue)(row, best.row)?, true);
+                    (self.comparison(best.source, end.ranking(self.nulls), Floats::ByValue)(row, best.row)?, true);
             }
             if outcome == Outcome::Equal && self.has_floats {
-                outcome = self.comparison(best, end.ranking(self.nulls), Floats::ByBits)(row, best.row)?;
+                outcome = self.comparison(best.source, end.ranking(self.nulls), Floats::ByBits)(row, best.row)?;
             }
             wins = outcome != Outcome::Equal && outcome != end.losing();
         }
@@ -333,8 +354,8 @@ impl<'a> Contest<'a> {
     }
 
     #[inline(always)]
-    fn comparison(&self, best: &Best, nulls: NestedNulls, floats: Floats) -> &Prepared<'a> {
-        let is_in_column = best.source == Source::Column;
+    fn comparison(&self, source: Source, nulls: NestedNulls, floats: Floats) -> &Prepared<'a> {
+        let is_in_column = source == Source::Column;
         let prepare = || {
             Rules { floats, ..Rules::order(nulls) }
                 .prepare(self.column, if is_in_column { self.column } else { self.held })
