@@ -150,3 +150,12 @@ fn a_closed_pipe_ends_the_program_quietly() {
     let output = place.command(&["prune", "logs", "id = 1"]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
 }
+
+#[test]
+fn damage_that_panics_the_decoder_gives_just_an_error() {
+    let place = Place(tempfile::tempdir().unwrap());
+    std::fs::write(place.path("damaged.parquet"), include_bytes!("../install/damaged.parquet")).unwrap();
+    let outcome = place.run(&["find", "damaged.parquet", "TRUE"]);
+    assert_eq!((outcome.code, outcome.err.lines().count()), (Some(1), 1), "{}", outcome.err);
+    assert!(outcome.err.starts_with("error: damaged.parquet: the file is damaged: "), "{}", outcome.err);
+}

@@ -16,10 +16,12 @@ mod sample;
 mod verify;
 
 use std::io::ErrorKind;
+use std::panic;
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use clap::{Parser, Subcommand};
-use skipstone::Error;
+use skipstone::{Error, Result};
 
 /// The system allocator returns each page buffer to the kernel, and faulting them back in takes a fifth of `index`.
 #[global_allocator]
@@ -54,8 +56,8 @@ enum Command {
     Bloom(bloom::Command),
 }
 
-fn main() -> ExitCode {
-    let outcome = match Program::parse().command {
+fn run(command: Command) -> Result<()> {
+    match command {
         Command::Demo(arguments) => demo::run(arguments),
         Command::Index(arguments) => index::run(arguments),
         Command::Prune(arguments) => prune::run(arguments),
@@ -64,6 +66,17 @@ fn main() -> ExitCode {
         Command::Find(arguments) => find::run(arguments),
         Command::Verify(arguments) => verify::run(arguments),
         Command::Bloom(command) => bloom::run(command),
+    }
+}
+
+fn main() -> ExitCode {
+    // The parquet crate panics on some damage, which the library reports as an error. So a panic is shown only if it
+    // gets this far.
+    static FIRST_PANIC: OnceLock<String> = OnceLock::new();
+    panic::set_hook(Box::new(|panic| drop(FIRST_PANIC.set(panic.to_string()))));
+    let Ok(outcome) = panic::catch_unwind(|| run(Program::parse().command)) else {
+        output::note(format_args!("internal error: {}", FIRST_PANIC.get().map_or("", String::as_str)));
+        return ExitCode::FAILURE;
     };
     match outcome {
         // The reader has seen enough, as `head` does.
