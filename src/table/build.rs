@@ -1,6 +1,7 @@
 //! Reading files into new segments.
 
-use super::manifest::{FileRecord, Manifest, SchemaRecord, Schemas, SegmentRecord, Stretch, note_settings};
+use super::manifest::{FileRecord, Manifest, SchemaRecord, Schemas, SegmentRecord, Stretch};
+use super::manifest_format::note_settings;
 use super::storage::Listed;
 use super::summarise::Step;
 use super::{Progress, Table};

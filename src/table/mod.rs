@@ -11,6 +11,7 @@ mod inspect;
 mod listing;
 mod location;
 mod manifest;
+mod manifest_format;
 mod matches;
 mod names;
 mod partitions;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::Table;
 use super::location::segment_id;
-use super::manifest::{Automatic, Manifest, settings_of};
+use super::manifest::{Automatic, Manifest};
+use super::manifest_format::settings_of;
 use super::storage::Listed;
 use crate::advisor::{Advice, AdviceOptions};
 use crate::error::{InFile, ensure, fail};
