@@ -114,8 +114,8 @@ class Translator:
             return self._test("{} IN {}", self._column(node.value()), constants(node.value().dataType(), values))
         if name == "InSet":
             data_type = node.child().dataType()
-            values = constants(data_type, values_in(node.hset(), data_type))
-            return self._test("{} IN {}", self._column(node.child()), values)
+            members = constants(data_type, values_in(node.hset(), data_type))
+            return self._test("{} IN {}", self._column(node.child()), members)
         if name == "StartsWith" and node.left().dataType().catalogString() == "string":
             prefix = self._operand(node.right())
             text = pa.scalar(prefix.as_py().decode()) if isinstance(prefix, pa.Scalar) else None
