@@ -14,6 +14,7 @@ mod tables;
 mod texts;
 
 use std::panic::catch_unwind;
+use std::sync::Once;
 
 use formats::Format;
 use skipstone::{Error, Result};
@@ -41,6 +42,10 @@ fn resealed<F: Format>(mut bytes: Vec<u8>) -> Vec<u8> {
 /// What using the bytes comes to once their checksums fit, within the limit on memory.
 #[track_caller]
 fn outcome<F: Format>(bytes: Vec<u8>) -> Result<()> {
+    // The parquet crate panics on some damage, and under RUST_BACKTRACE reading the symbols would count as its memory.
+    static WITHOUT_BACKTRACES: Once = Once::new();
+    WITHOUT_BACKTRACES.call_once(|| std::panic::set_hook(Box::new(|panic| eprintln!("{panic}"))));
+
     let (bytes, mut outcome) = (resealed::<F>(bytes), Ok(()));
     let peak = counting::peak_of(|| outcome = F::exercise(&bytes));
     assert!(peak <= MEMORY, "{} bytes took {peak}", bytes.len());
