@@ -183,6 +183,8 @@ def test_results_are_the_same_with_and_without_the_hook(tmp_path: Path) -> None:
     plain, hooked = Database(threads=1), Database("skipstone_auto", threads=1)
     for db in [plain, hooked]:
         db.rows("SET TimeZone = 'Europe/Berlin'")
+        # Otherwise whether DuckDB reaches a value that it cannot cast is a race, with or without the hook.
+        db.rows("SET read_ahead_depth = 0")
         for number, source in enumerate(sources):
             db.rows(f"CREATE VIEW view{number} AS FROM {source}")
 
