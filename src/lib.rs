@@ -17,6 +17,7 @@ mod bits;
 mod durable;
 mod envelope;
 mod error;
+mod format_version;
 mod memory;
 mod parallel;
 mod simd;

@@ -11,7 +11,7 @@ use crate::error::fail;
 use crate::keys::KeyClass;
 use crate::{Error, Result, memory};
 
-const ENVELOPE: Envelope = Envelope { name: "Bloom filter", magic: *b"SKBF", version: 1 };
+const ENVELOPE: Envelope = Envelope { name: "Bloom filter", magic: *b"SKBF", version: crate::format_version::BLOOM };
 
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]

@@ -13,7 +13,7 @@ use crate::error::{ensure, fail};
 use crate::keys::{Domain, KeyClass, Unit};
 use crate::{Backend, Error, Result, memory};
 
-const ENVELOPE: Envelope = Envelope { name: "cuckoo filter", magic: *b"SKCF", version: 1 };
+const ENVELOPE: Envelope = Envelope { name: "cuckoo filter", magic: *b"SKCF", version: crate::format_version::CUCKOO };
 
 pub(super) const HEADER_LEN: usize = Envelope::body_offset::<Header>();
 

@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use crate::Backend;
+use crate::{Backend, format_version};
 
 /// The header's release, such as 1 for 1.2.3.
 pub const SKS_VERSION_MAJOR: u32 = 0;
@@ -48,11 +48,15 @@ pub extern "C" fn sks_version_number() -> u32 {
 /// Ownership: nothing is passed. Threads: any.
 #[unsafe(no_mangle)]
 pub extern "C" fn sks_format_version(format: u32) -> u32 {
-    match format {
-        SKS_FORMAT_BLOOM | SKS_FORMAT_ADAPTIVE | SKS_FORMAT_CUCKOO | SKS_FORMAT_MINMAX | SKS_FORMAT_SEGMENT => 1,
-        SKS_FORMAT_MANIFEST if cfg!(feature = "parquet") => 1,
+    u32::from(match format {
+        SKS_FORMAT_BLOOM => format_version::BLOOM,
+        SKS_FORMAT_ADAPTIVE => format_version::ADAPTIVE,
+        SKS_FORMAT_CUCKOO => format_version::CUCKOO,
+        SKS_FORMAT_MINMAX => format_version::MINMAX,
+        SKS_FORMAT_SEGMENT => format_version::SEGMENT,
+        SKS_FORMAT_MANIFEST if cfg!(feature = "parquet") => format_version::MANIFEST,
         _ => 0,
-    }
+    })
 }
 
 /// The instruction set in use: "avx512", "avx2", "neon" or "portable". It is the fastest that the processor has,

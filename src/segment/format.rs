@@ -10,7 +10,7 @@ pub const MAX_NAME_BYTES: usize = u16::MAX as usize;
 
 pub(super) const MAGIC: [u8; 8] = *b"SKIPSEG\n";
 /// Raised when an older reader would go wrong. New kinds of section need no new version.
-pub(super) const MAJOR_VERSION: u16 = 1;
+pub(super) const MAJOR_VERSION: u16 = crate::format_version::SEGMENT;
 
 /// The payload is checked in pieces of this size, so a lookup checks little more than it reads.
 pub(super) const CHUNK: usize = 4096;

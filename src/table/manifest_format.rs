@@ -15,7 +15,7 @@ use crate::{Error, Result, varint};
 const NOTE: &str = "manifest";
 /// Each segment has its settings in a note too, so that they outlive a damaged manifest.
 const SETTINGS_NOTE: &str = "settings";
-const VERSION: u64 = 1;
+const VERSION: u64 = crate::format_version::MANIFEST as u64;
 const KINDS: [IndexKind; 3] = [IndexKind::Auto, IndexKind::Cuckoo, IndexKind::Bloom];
 const METHODS: [Method; 2] = [Method::Skipping, Method::Correlation];
 

@@ -10,7 +10,8 @@ use crate::error::{ensure, fail};
 use crate::keys::{Encoding, KeyClass, Keys, ReadyHash};
 use crate::{Error, Result, memory};
 
-const ENVELOPE: Envelope = Envelope { name: "adaptive filter state", magic: *b"SKAB", version: 1 };
+const ENVELOPE: Envelope =
+    Envelope { name: "adaptive filter state", magic: *b"SKAB", version: crate::format_version::ADAPTIVE };
 
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]

@@ -15,7 +15,8 @@ use crate::order::rules::{Outcome, Rules};
 use crate::order::{NestedNulls, Node, Order};
 use crate::{Result, memory};
 
-const ENVELOPE: Envelope = Envelope { name: "min and max state", magic: *b"SKMM", version: 1 };
+const ENVELOPE: Envelope =
+    Envelope { name: "min and max state", magic: *b"SKMM", version: crate::format_version::MINMAX };
 const MODES: [NestedNulls; 3] = [NestedNulls::Highest, NestedNulls::Lowest, NestedNulls::Indeterminate];
 
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
