@@ -1,5 +1,7 @@
 //! The hash functions. They are part of the stored formats and never change.
 
+use twox_hash::{XxHash3_64, XxHash64};
+
 use crate::simd::{Vector, Word};
 
 /// How keys become 64-bit hashes.
@@ -17,8 +19,8 @@ impl Hashing {
     #[inline(always)]
     pub(crate) fn of_bytes(self, bytes: &[u8]) -> u64 {
         match self {
-            Self::Native => xxhash_rust::xxh3::xxh3_64(bytes),
-            Self::Parquet => xxhash_rust::xxh64::xxh64(bytes, 0),
+            Self::Native => XxHash3_64::oneshot(bytes),
+            Self::Parquet => XxHash64::oneshot(0, bytes),
             Self::Redis => murmur64a(bytes),
         }
     }

@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::hash::Hasher;
 
-use xxhash_rust::xxh3::Xxh3Default;
+use twox_hash::XxHash3_64;
 use zerocopy::{FromZeros, IntoBytes};
 
 use super::format::*;
@@ -27,8 +28,8 @@ pub(super) fn assemble(zone_count: usize, sections: Sections) -> Result<Vec<u8>>
     for (checksum, chunk) in checksums.as_chunks_mut().0.iter_mut().zip(payload.chunks(CHUNK)) {
         *checksum = crc32fast::hash(chunk).to_le_bytes();
     }
-    let mut id = Xxh3Default::new();
-    [(zone_count as u64).as_bytes(), payload, directory].into_iter().for_each(|part| id.update(part));
+    let mut id = XxHash3_64::new();
+    [(zone_count as u64).as_bytes(), payload, directory].into_iter().for_each(|part| id.write(part));
     let mut header = Header {
         magic: MAGIC,
         major_version: MAJOR_VERSION.into(),
@@ -36,7 +37,7 @@ pub(super) fn assemble(zone_count: usize, sections: Sections) -> Result<Vec<u8>>
         zone_count: (zone_count as u64).into(),
         payload_len: (payload_len as u64).into(),
         directory_len: (directory.len() as u64).into(),
-        id: id.digest().into(),
+        id: id.finish().into(),
         directory_checksum: crc32fast::hash(directory).into(),
         ..Header::new_zeroed()
     };

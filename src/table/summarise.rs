@@ -1,8 +1,9 @@
 //! Reading Parquet files into summaries, a row group at a time on any thread.
 
+use std::hash::Hasher;
 use std::sync::Arc;
 
-use xxhash_rust::xxh3::Xxh3Default;
+use twox_hash::XxHash3_64;
 
 use super::Table;
 use super::manifest::{ColumnRecord, SchemaRecord};
@@ -68,8 +69,8 @@ fn summarise_row_group(decoder: &Decoder, row_group: usize, options: &SummaryOpt
 }
 
 fn schema_record(decoder: &Decoder) -> SchemaRecord {
-    let (file, mut fingerprint) = (&decoder.file, Xxh3Default::new());
-    decoder.fields().iter().for_each(|field| fingerprint.update(field.data_type().to_string().as_bytes()));
+    let (file, mut fingerprint) = (&decoder.file, XxHash3_64::new());
+    decoder.fields().iter().for_each(|field| fingerprint.write(field.data_type().to_string().as_bytes()));
     let columns = decoder.columns.iter().map(|column| ColumnRecord {
         name: column.name.clone(),
         column_type: column.column_type,
@@ -77,5 +78,5 @@ fn schema_record(decoder: &Decoder) -> SchemaRecord {
         is_instant: column.leaf().is_some_and(|leaf| file.leaves()[leaf].is_instant()),
         depth: column.route.len() - 1,
     });
-    SchemaRecord { fingerprint: fingerprint.digest(), columns: columns.collect() }
+    SchemaRecord { fingerprint: fingerprint.finish(), columns: columns.collect() }
 }

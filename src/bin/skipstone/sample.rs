@@ -11,7 +11,7 @@ use arrow_array::{ArrayRef, Int64Array, RecordBatch, StringArray, TimestampMicro
 use parquet::arrow::ArrowWriter;
 use parquet::file::properties::WriterProperties;
 use skipstone::{Error, Result};
-use xxhash_rust::xxh3::xxh3_64;
+use twox_hash::XxHash3_64;
 
 /// Writes the files that the manual's examples name. It replaces nothing.
 pub fn write_examples(folder: &Path) -> Result<()> {
@@ -41,7 +41,7 @@ pub fn write_logs(folder: &Path, files: i64, rows_a_file: i64) -> Result<()> {
 }
 
 pub fn trace_id(row: i64) -> String {
-    format!("{:08x}", xxh3_64(&row.to_le_bytes()) as u32)
+    format!("{:08x}", XxHash3_64::oneshot(&row.to_le_bytes()) as u32)
 }
 
 fn tags(rows: Range<i64>) -> ArrayRef {

@@ -3,14 +3,16 @@
 //! Every lane takes every step, and masks keep the steps that apply. That pays only with masked loads and a 64-bit
 //! multiply.
 
+use std::ops::RangeInclusive;
+
 use super::Spans;
 use crate::bits;
 use crate::keys::Hashing;
 use crate::keys::hash::xxh64::{self, PRIME_1, PRIME_2, PRIME_4, PRIME_5};
-use crate::simd::{Avx512, Batch, Group, LANES, Lanes, Simd, Vector, Zmm, prefetch};
+use crate::simd::{Avx512, Batch, Group, LANES, Lanes, Simd, Vector, Zmm, inlined, prefetch, prefetch_ahead_of};
 
-/// Longer strings are left to the scalar functions, whose loops then outweigh their branches.
-const LONGEST: u64 = 64;
+/// XXH3 of other lengths is left to the scalar function, whose loops outweigh its branches on long strings.
+const XXH3_LENGTHS: RangeInclusive<u64> = 4..=64;
 
 /// The first words of XXH3's default secret.
 const SECRET: [u64; 8] = [
@@ -29,25 +31,25 @@ const SECRET: [u64; 8] = [
 pub(super) fn hash(simd: Avx512, hashing: Hashing, spans: &Spans, hashes: &mut Batch) {
     // Steps that no string of the batch needs are left out. Deciding that for each vector would mispredict.
     let (shortest, longest) = spans.length_range();
-    let covered = match hashing {
-        Hashing::Native => 4..=LONGEST,
-        _ => 0..=LONGEST - 1,
-    };
     let vectors = Vectors { simd, spans };
-    match hashing {
-        _ if shortest > *covered.end() || longest < *covered.start() => vectors.fill(hashes, |_, _| simd.splat(0)),
-        Hashing::Native => vectors.fill(
+    if hashing == Hashing::Parquet {
+        return vectors.xxh64(shortest, longest, hashes);
+    }
+    if shortest > *XXH3_LENGTHS.end() || longest < *XXH3_LENGTHS.start() {
+        vectors.fill(hashes, |_, _| simd.splat(0));
+    } else {
+        vectors.fill(
             hashes,
             #[inline(always)]
             |_, strings| strings.xxh3(shortest, longest),
-        ),
-        _ => vectors.xxh64(shortest, longest, hashes),
+        );
     }
-    if !(covered.contains(&shortest) && covered.contains(&longest)) {
+    if !(XXH3_LENGTHS.contains(&shortest) && XXH3_LENGTHS.contains(&longest)) {
         for (row, hash) in hashes.words_mut().iter_mut().enumerate() {
             let string = spans.get(row);
-            if !covered.contains(&(string.len() as u64)) {
-                *hash = hashing.of_bytes(string);
+            if !XXH3_LENGTHS.contains(&(string.len() as u64)) {
+                prefetch_ahead_of(string);
+                *hash = Hashing::Native.of_bytes(string);
             }
         }
     }
@@ -73,8 +75,7 @@ impl Vectors<'_> {
         );
     }
 
-    /// Right for lengths up to 63. XXH64 is one long chain of multiplies: in three short loops, the processor works on
-    /// several vectors at once.
+    /// XXH64 is one long chain of multiplies: in three short loops, the processor works on several vectors at once.
     #[inline(always)]
     fn xxh64(self, shortest: u64, longest: u64, hashes: &mut Batch) {
         let simd = self.simd;
@@ -83,7 +84,7 @@ impl Vectors<'_> {
             self.fill(
                 &mut states,
                 #[inline(always)]
-                |_, strings| strings.xxh64_stripe(),
+                |_, strings| strings.xxh64_stripes(),
             );
         } else {
             self.fill(
@@ -115,7 +116,7 @@ impl Vectors<'_> {
         );
     }
 
-    /// The stripe is half of all the multiplies, so only the strings that have one are put through it.
+    /// A stripe is half of all the multiplies or more, so only the strings that have one are put through it.
     #[inline(always)]
     fn xxh64_some_stripes(self, states: &mut [u64]) {
         let (simd, Spans { starts, lens, .. }) = (self.simd, self.spans);
@@ -127,8 +128,9 @@ impl Vectors<'_> {
         let mut rows = [0; Batch::CAPACITY];
         let count = bits::select(&has_stripe[..lens.groups().len()], 0, &mut rows);
         for group in rows[..count].chunks(LANES) {
-            let starts = std::array::from_fn(|lane| starts.words()[*group.get(lane).unwrap_or(&group[0]) as usize]);
-            let merged = simd.to_group(Strings { simd, starts: &starts, lens: &[32; LANES] }.xxh64_stripe());
+            let row = |lane: usize| *group.get(lane).unwrap_or(&group[0]) as usize;
+            let pick = |all: &Batch| std::array::from_fn(|lane| all.words()[row(lane)]);
+            let merged = simd.to_group(Strings { simd, starts: &pick(starts), lens: &pick(lens) }.xxh64_stripes());
             group.iter().zip(merged).for_each(|(&row, state)| states[row as usize] = state);
         }
     }
@@ -198,11 +200,22 @@ impl Strings<'_> {
         }
     }
 
-    /// What follows each string's first 32 bytes, or the whole of a shorter one.
+    /// The 32 bytes of each string from `offset` on, or if it ends sooner, its last 32.
+    ///
+    /// # Safety
+    ///
+    /// Each string has 32 bytes or more.
     #[inline(always)]
-    fn after_stripe(self) -> [Zmm; 4] {
-        let rest = |k: usize| (self.starts[k] + (self.lens[k] & 32), first_bytes(self.lens[k] & 31));
-        // SAFETY: `len & 32` plus `len & 31` is at most `len`.
+    unsafe fn stripe(self, offset: u64) -> [Zmm; 4] {
+        // SAFETY: the window lies within the string.
+        unsafe { self.simd.load_words(inlined!(|k: usize| (self.starts[k] + offset.min(self.lens[k] - 32), u32::MAX))) }
+    }
+
+    /// What follows each string's whole stripes of 32 bytes.
+    #[inline(always)]
+    fn after_stripes(self) -> [Zmm; 4] {
+        let rest = |k: usize| (self.starts[k] + (self.lens[k] & !31), first_bytes(self.lens[k] & 31));
+        // SAFETY: `len & !31` plus `len & 31` is `len`.
         unsafe { self.simd.load_words(rest) }
     }
 
@@ -239,15 +252,30 @@ impl Strings<'_> {
         (mixed ^ ((mixed >> 35) + len)).times(FACTOR).xor_shift(28).replace(len.above(8), hash)
     }
 
-    /// The state after the first 32 bytes, which each string has.
+    /// The state after the whole stripes, of which each string has one or more.
     #[inline(always)]
-    fn xxh64_stripe(self) -> Zmm {
-        let (mut lanes, zero) = (self.head(), self.simd.splat(0));
-        let mut state = zero;
+    fn xxh64_stripes(self) -> Zmm {
+        let (len, zero) = (self.simd.load_group(self.lens), self.simd.splat(0));
+        assert_eq!(len.above(31), u8::MAX);
+        // SAFETY: the lengths were just checked.
+        let stripe = inlined!(|offset| unsafe { self.stripe(offset) });
+        let (mut lanes, mut offset) = (stripe(0), 32);
         let seeds = [PRIME_1.wrapping_add(PRIME_2), PRIME_2, 0, PRIME_1.wrapping_neg()];
-        for (word, rotation) in [1, 7, 12, 18].into_iter().enumerate() {
-            lanes[word] = xxh64::round(self.simd.splat(seeds[word]), lanes[word]);
-            state = state + lanes[word].rotate_left(rotation);
+        for (lane, seed) in lanes.iter_mut().zip(seeds) {
+            *lane = xxh64::round(self.simd.splat(seed), *lane);
+        }
+        while let unfinished @ 1.. = len.above(offset + 31) {
+            // The processor cannot follow eight short streams, so the next eight strings are fetched meanwhile.
+            let ahead = self.starts[LANES - 1] + self.lens[LANES - 1] + LANES as u64 * (offset - 32);
+            (0..4).for_each(|line| prefetch(std::ptr::without_provenance((ahead + 64 * line) as usize)));
+            for (lane, words) in lanes.iter_mut().zip(stripe(offset)) {
+                *lane = lane.replace(unfinished, xxh64::round(*lane, words));
+            }
+            offset += 32;
+        }
+        let mut state = zero;
+        for (lane, rotation) in lanes.into_iter().zip([1, 7, 12, 18]) {
+            state = state + lane.rotate_left(rotation);
         }
         for lane in lanes {
             state = (state ^ xxh64::round(zero, lane)).times(PRIME_1) + self.simd.splat(PRIME_4);
@@ -260,7 +288,7 @@ impl Strings<'_> {
     fn xxh64_words(self, state: Zmm) -> (Zmm, Zmm) {
         self.prefetch_ahead();
         let len = self.simd.load_group(self.lens);
-        let (mut state, words, rest) = (state + len, self.after_stripe(), len & len.constant(31));
+        let (mut state, words, rest) = (state + len, self.after_stripes(), len & len.constant(31));
         let mut last = words[0];
         for word in 0..3 {
             let whole = rest.above(8 * word as u64 + 7);
