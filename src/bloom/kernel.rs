@@ -323,6 +323,11 @@ impl<B: Block> Touch for Marks<B> {
     #[inline(always)]
     fn touch<S: Simd>(&mut self, simd: S, batch: &Located, between: impl Fn(usize)) {
         let table = self.table;
+        // Each store would wait for the last. Looking for shorter runs would slow other keys by a third.
+        if is_one_word(batch.seeds.words()) && is_one_word(batch.offsets.words()) {
+            (0..batch.offsets.len() / LANES).for_each(between);
+            return Self::mark(simd, table, &batch.offsets.words()[..1], batch.seeds.words());
+        }
         let (offsets, last_offsets) = batch.offsets.words().as_chunks::<LANES>();
         let (seeds, last_seeds) = batch.seeds.words().as_chunks::<LANES>();
         for (number, (offsets, seeds)) in offsets.iter().zip(seeds).enumerate() {
@@ -331,6 +336,12 @@ impl<B: Block> Touch for Marks<B> {
         }
         Self::mark(simd, table, last_offsets, last_seeds);
     }
+}
+
+/// Whether there are several words, all the same.
+#[inline(always)]
+fn is_one_word(words: &[u64]) -> bool {
+    matches!(words, [first, .., last] if first == last && words.iter().fold(0, |all, word| all | word ^ first) == 0)
 }
 
 impl<B: Block> Marks<B> {

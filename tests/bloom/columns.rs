@@ -87,6 +87,29 @@ proptest! {
     }
 
     #[test]
+    fn long_strings_match_the_twin(seed: u64, len in 0..100_usize, shortest in 0..300_usize, spread in 1..2500_usize) {
+        let mut random = Random::new(seed);
+        let lens: Vec<usize> = (0..len).map(|_| shortest + random.below(spread)).collect();
+        let strings: Vec<Vec<u8>> = lens.into_iter().map(|len| random.bytes(len)).collect();
+        let slices: Vec<&[u8]> = strings.iter().map(Vec::as_slice).collect();
+        let values: Vec<_> = strings.iter().map(|string| Some(Value::Bytes(string.clone()))).collect();
+        let columns = [(Keys::slices(&slices[..len / 2]), &values[..len / 2]), (Keys::slices(&slices), &values[..])];
+        every_filter(9).for_each(|filter| agrees_with_twin(filter, columns, "long"));
+    }
+
+    /// Some of the hashes differ only in the bits that choose a block, and others only in the rest.
+    #[test]
+    fn runs_of_one_key_set_the_bits_of_single_keys(hash: u64, runs in prop::collection::vec((0..64, 1..700_usize), 0..9)) {
+        let hashes: Vec<u64> = runs.into_iter().flat_map(|(bit, len)| vec![hash ^ (1_u64 << bit); len]).collect();
+        let hashes = [&[hash; 600][..], &hashes, &[hash; 3]].concat();
+        for (mut batched, mut singly) in [64, 5000].into_iter().flat_map(|len| every_filter(len).zip(every_filter(len))) {
+            batched.insert(&Keys::from_hashes(&hashes)).unwrap();
+            hashes.iter().for_each(|&hash| singly.insert_one(ReadyHash(hash)).unwrap());
+            assert!(batched.bitset() == singly.bitset());
+        }
+    }
+
+    #[test]
     fn single_keys_match_batches(words: Vec<u64>, texts: Vec<String>, floats in prop::collection::vec(prop::num::f32::ANY, 0..99)) {
         fn check<K: skipstone::keys::Key + Copy>(singles: &[K], keys: Keys, half: Keys) {
             for mut filter in every_filter(1) {
