@@ -42,6 +42,13 @@ impl<'a> Bits<'a> {
         (word_at(self.bytes, bit / 8) >> (bit % 8)) as u32
     }
 
+    /// Whether any of the first `len` bits is set.
+    pub(crate) fn any(self, len: usize) -> bool {
+        let whole_bytes = self.bytes.get(self.offset.div_ceil(8)..(self.offset + len) / 8).unwrap_or_default();
+        [0, len.saturating_sub(64)].into_iter().any(|index| self.word(index) & low_bits(len) != 0)
+            || whole_bytes.chunks(1024).any(|bytes| bytes.iter().fold(0, |all, byte| all | byte) != 0)
+    }
+
     /// The 512 bits from `index` on. Those past the last byte read as zero.
     #[inline(always)]
     pub(crate) fn vector<S: Simd>(self, simd: S, index: usize) -> S::Full {

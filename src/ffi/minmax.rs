@@ -8,7 +8,7 @@ use super::{SKS_KEY_ARROW, groups_like, hand_over, write_counts};
 use super::{sks_error, sks_keys, sks_order, sks_status};
 use crate::Result;
 use crate::error::ensure;
-use crate::order::{End, Finished, MinMax};
+use crate::order::{End, Extreme, MinMax};
 
 /// The minimum and maximum of all the rows that it is given, with the same bits for any order of rows, split into
 /// batches and tree of merges. A failed update or merge poisons it: it can no longer be finished or saved.
@@ -159,11 +159,12 @@ unsafe fn finish(minmax: *const sks_minmax, end: End, out: *mut ArrowArray, erro
         guard_decision(error, || {
             let out = borrow_mut(out, "out")?;
             *out = ArrowArray::released();
-            let Finished { values, indeterminate } = borrow(minmax, "minmax")?.state.0.finish(end)?;
-            if !indeterminate.value(0) {
-                *out = ArrowArray::export(&values);
-            }
-            Ok(!indeterminate.value(0))
+            *out = match borrow(minmax, "minmax")?.state.0.finish_one(end)? {
+                Extreme::Word(word) => ArrowArray::of_word(word),
+                Extreme::Array(array) => ArrowArray::export(&array),
+                Extreme::Indeterminate => return Ok(false),
+            };
+            Ok(true)
         })
     }
 }

@@ -32,7 +32,7 @@ pub use column::Column;
 pub(crate) use column::{Integers, Layout, Node, Runs, Spans};
 pub use compare::{Comparator, Comparison};
 pub use minmax::{Counts, Extremes, GroupedMinMax, MinMax};
-pub(crate) use minmax::{End, Finished};
+pub(crate) use minmax::{End, Extreme, Finished};
 pub use rows::RowComparator;
 pub use types::{MAX_DEPTH, MAX_FIELDS};
 pub(crate) use types::{Type, check_depth, check_field_count};

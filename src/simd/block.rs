@@ -94,9 +94,10 @@ impl Block {
             let last_start = bytes.len().saturating_sub(8);
             let last = word_at(bytes, last_start);
             for (word, &offset) in words.0.iter_mut().zip(&offsets.0) {
-                let past = offset.saturating_sub(last_start as u64).min(8) as u32;
-                let start = offset.min(last_start as u64) as usize;
-                *word = if bytes.len() < 8 { last } else { word_at(bytes, start) }.unbounded_shr(8 * past);
+                *word = match offset.checked_sub(last_start as u64) {
+                    Some(past) => last.unbounded_shr(8 * past.min(8) as u32),
+                    None => word_at(bytes, offset as usize),
+                };
             }
         }
         // An offset is in range if neither it nor its distance from the last one is negative.

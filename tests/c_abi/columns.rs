@@ -1,16 +1,17 @@
 //! Columns that arrive through `sks_keys` are the keys that the Rust interface sees.
 
 use std::ffi::c_void;
-use std::ptr::{from_ref, null_mut};
+use std::ptr::{from_ref, null, null_mut};
 use std::sync::Arc;
 
-use arrow_array::ffi::to_ffi;
+use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi, to_ffi};
 use arrow_array::types::Int32Type;
 use arrow_array::{Array, ArrayRef, Int64Array, ListArray, StringViewArray};
 use arrow_schema::DataType;
 use skipstone::bloom::{BloomFilter, Layout};
 use skipstone::ffi::*;
 use skipstone::keys::{DuckDbString, Keys};
+use skipstone::order::{Column, MinMax, Order};
 
 use crate::arrays;
 use crate::random::Random;
@@ -55,6 +56,29 @@ fn arrow_arrays_of_every_type_arrive_whole() {
         for arrays::Column { array, .. } in arrays::every_type(len, null_percent, &mut Random::new(seed as u64)) {
             let expected = filter_through_rust(&Keys::from_arrow(&array.slice(skipped, len - skipped)).unwrap());
             assert!(through_arrow(&array, skipped, |_| {}) == expected, "{}", array.data_type());
+        }
+    }
+}
+
+#[test]
+fn min_and_max_of_every_type_are_exported_whole() {
+    for null_percent in [0, 30, 100] {
+        for arrays::Column { array, .. } in arrays::every_type(70, null_percent, &mut Random::new(2)) {
+            let mut expected = MinMax::new(array.data_type(), Order::default()).unwrap();
+            expected.update(&Column::from_arrow(&array).unwrap()).unwrap();
+            let ((exported, schema), mut state) = (to_ffi(&array.to_data()).unwrap(), null_mut());
+            let [mut min, mut max] = [(); 2].map(|()| FFI_ArrowArray::empty());
+            // SAFETY: every pointer is valid, and the results, which outlive the state, have the schema's type.
+            let ends = unsafe {
+                assert_eq!(sks_minmax_new(from_ref(&schema).cast(), null(), &mut state, null_mut()), SKS_OK);
+                assert_eq!(sks_minmax_update(state, from_ref(&exported).cast(), null_mut()), SKS_OK);
+                assert_eq!(sks_minmax_min(state, (&raw mut min).cast(), null_mut()), SKS_OK);
+                assert_eq!(sks_minmax_max(state, (&raw mut max).cast(), null_mut()), SKS_OK);
+                sks_minmax_free(state);
+                [min, max].map(|end| from_ffi(end, &schema).unwrap())
+            };
+            ends.iter().for_each(|end| end.validate_full().unwrap());
+            assert_eq!(ends, [expected.min(), expected.max()].map(|end| end.unwrap().unwrap().to_data()));
         }
     }
 }
@@ -135,7 +159,7 @@ fn an_arrow_array_that_is_not_as_described_is_refused() {
     assert_eq!(through_arrow(&numbers, 0, |keys| keys.count = 1), Err(SKS_ERR_INVALID));
     assert_eq!(through_arrow(&numbers, 0, |keys| keys.offset = 1), Err(SKS_ERR_INVALID));
 
-    let text_schema = arrow_array::ffi::FFI_ArrowSchema::try_from(DataType::Utf8).unwrap();
+    let text_schema = FFI_ArrowSchema::try_from(DataType::Utf8).unwrap();
     assert_eq!(
         through_arrow(&numbers, 0, |keys| keys.arrow_schema = from_ref(&text_schema).cast()),
         Err(SKS_ERR_INVALID)

@@ -1,8 +1,9 @@
 //! The cases on which engines differ, with the answers written out.
 
-use arrow_array::ArrayRef;
+use arrow_array::cast::AsArray;
+use arrow_array::{ArrayRef, Int64Array};
 use arrow_schema::DataType;
-use skipstone::order::{Comparator, Comparison, MinMax, NestedNulls};
+use skipstone::order::{Column, Comparator, Comparison, MinMax, NestedNulls};
 
 use crate::arrays::{Maker, Type, read};
 use crate::twin::Value;
@@ -126,4 +127,18 @@ fn merging_a_state_with_itself_takes_its_rows_twice() {
     state.update(&column(&array)).unwrap();
     state.merge(&state.clone()).unwrap();
     assert!(state.min().unwrap().is_none());
+}
+
+#[test]
+fn one_value_among_nulls_is_found_only_within_the_slice() {
+    for position in 0..300 {
+        let all: Int64Array = (0..300).map(|row| (row == position).then_some(7)).collect();
+        for rows in [0..300, 3..5, 5..69, 8..16, 13..291, 150..150] {
+            let mut state = MinMax::new(&DataType::Int64, order(NestedNulls::Highest)).unwrap();
+            state.update(&Column::from_arrow(&all.slice(rows.start, rows.len())).unwrap()).unwrap();
+            let expected = rows.contains(&position).then_some(7);
+            assert_eq!(state.min().unwrap().unwrap().as_primitive(), &Int64Array::from(vec![expected]));
+            assert_eq!(state.counts().unwrap().nulls as usize, rows.len() - expected.iter().count());
+        }
+    }
 }

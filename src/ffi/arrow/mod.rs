@@ -9,13 +9,12 @@
 
 mod batch;
 mod column;
+mod export;
 mod schema;
 
 use std::ffi::{c_char, c_void};
 use std::ops::Range;
 
-use arrow_array::ffi::FFI_ArrowArray;
-use arrow_data::ArrayData;
 use arrow_schema::DataType;
 
 use super::arguments::{borrow, slice};
@@ -89,18 +88,6 @@ impl sks_keys {
 }
 
 impl ArrowArray {
-    /// A released array, which is what a failed call leaves.
-    pub(super) fn released() -> Self {
-        // SAFETY: every field is an integer, a raw pointer or an optional function.
-        unsafe { std::mem::zeroed() }
-    }
-
-    /// An array that the caller is to release.
-    pub(super) fn export(array: &ArrayData) -> Self {
-        // SAFETY: both are the C Data Interface's struct. Releasing it becomes the new owner's job.
-        unsafe { std::mem::transmute(FFI_ArrowArray::new(array)) }
-    }
-
     /// Where the rows lie in the buffers.
     fn rows(&self) -> Result<Range<usize>> {
         ensure!(self.release.is_some(), Invalid, "the Arrow array was released");

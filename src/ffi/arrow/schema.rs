@@ -32,7 +32,20 @@ impl ArrowSchema {
         check_field_count(*field_count)?;
         *field_count += 1;
         // SAFETY: the module's contract.
-        let (format, fields, dictionary) = unsafe {
+        let format = unsafe { self.format() }?;
+        let flat = parse_flat_format(format).map(|flat| match flat {
+            Timestamp(unit, _) if format.len() > 4 => Timestamp(unit, Some(format[4..].into())),
+            other => other,
+        });
+        // Most types end here, and a call with few rows would spend half its time on the rest.
+        if self.n_children == 0
+            && self.dictionary.is_null()
+            && let Some(flat) = flat
+        {
+            return Ok(flat);
+        }
+        // SAFETY: the module's contract.
+        let (fields, dictionary) = unsafe {
             let read_field = |child: Result<&Self>| -> Result<FieldRef> {
                 let child = child?;
                 let data_type = child.read_type(depth + 1, field_count)?;
@@ -40,11 +53,10 @@ impl ArrowSchema {
                 Ok(Arc::new(Field::new(name, data_type, true)))
             };
             let fields: Vec<_> = children(self.children, self.n_children)?.map(read_field).collect::<Result<_>>()?;
-            (self.format()?, fields, self.dictionary.as_ref().map(|values| values.read_type(depth + 1, field_count)))
+            (fields, self.dictionary.as_ref().map(|values| values.read_type(depth + 1, field_count)))
         };
         let list_size = format.strip_prefix("+w:").and_then(parse_size);
-        let data_type = match (format, parse_flat_format(format), list_size, &fields[..]) {
-            (_, Some(Timestamp(unit, _)), _, []) if format.len() > 4 => Timestamp(unit, Some(format[4..].into())),
+        let data_type = match (format, flat, list_size, &fields[..]) {
             (_, Some(flat), _, []) => flat,
             ("+s", ..) => Struct(fields.into()),
             ("+l", .., [item]) => List(item.clone()),
@@ -101,10 +113,17 @@ pub(super) fn parse_flat_format(format: &str) -> Option<DataType> {
         [b'Z'] => LargeBinary,
         [b'v', b'z'] => BinaryView,
         [b'w', b':', ..] => FixedSizeBinary(parse_size(&format[2..])?),
-        [letter] => {
-            let types = [Int8, UInt8, Int16, UInt16, Int32, UInt32, Int64, UInt64, Float16, Float32, Float64];
-            types.into_iter().zip(*b"cCsSiIlLefg").find(|(_, known)| *known == letter)?.0
-        }
+        [b'c'] => Int8,
+        [b'C'] => UInt8,
+        [b's'] => Int16,
+        [b'S'] => UInt16,
+        [b'i'] => Int32,
+        [b'I'] => UInt32,
+        [b'l'] => Int64,
+        [b'L'] => UInt64,
+        [b'e'] => Float16,
+        [b'f'] => Float32,
+        [b'g'] => Float64,
         [b't', b'd', b'D'] => Date32,
         [b't', b'd', b'm'] => Date64,
         [b't', b't', unit @ (b's' | b'm')] => Time32(time_unit(unit)?),

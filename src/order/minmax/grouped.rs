@@ -51,6 +51,15 @@ pub(crate) struct Finished {
     pub indeterminate: BooleanBuffer,
 }
 
+/// One group's minimum or maximum.
+pub(crate) enum Extreme {
+    /// A null, or the boolean or number in a word's low bytes. An array of it would take longer to make than thousands
+    /// of rows take to scan.
+    Word(Option<u64>),
+    Array(ArrayData),
+    Indeterminate,
+}
+
 impl Finished {
     fn into_extremes(self) -> Extremes {
         Extremes { values: make_array(self.values), indeterminate: self.indeterminate }
@@ -148,6 +157,9 @@ impl GroupedMinMax {
     }
 
     fn take(&mut self, node: &Node) -> Result<Counts> {
+        if node.validity.is_some_and(|validity| !validity.any(node.len)) {
+            return Ok(Counts { nulls: node.len as u64, nans: 0 });
+        }
         match &mut self.state {
             State::Ranks(ranks) => ranks.take(self.backend, node),
             State::Values(holder) => holder.take(self.backend, node, 0),
@@ -266,7 +278,8 @@ impl GroupedMinMax {
         let mut store = Store::new(&self.value_type);
         let ambiguous = match &self.state {
             State::Ranks(ranks) => {
-                ranks.copy_end(end, groups.clone(), &mut store).map(|()| BooleanBuffer::new_unset(groups.len()))
+                groups.clone().try_for_each(|group| store.push_word(ranks.word(end, group)))?;
+                Ok(BooleanBuffer::new_unset(groups.len()))
             }
             State::Values(holder) => holder.copy_end(end, groups, &mut store),
         }?;
@@ -288,6 +301,16 @@ impl GroupedMinMax {
         let rows: Vec<_> =
             indeterminate.iter().enumerate().map(|(group, unknown)| (!unknown).then_some(group)).collect();
         Ok(Finished { values: export(&store.view(), &rows, &self.data_type)?, indeterminate })
+    }
+
+    /// The first group's end.
+    pub(crate) fn finish_one(&self, end: End) -> Result<Extreme> {
+        let is_encoded = matches!(self.data_type, DataType::Dictionary(..) | DataType::RunEndEncoded(..));
+        if let (State::Ranks(ranks), false) = (&self.state, is_encoded) {
+            return self.check_healthy().map(|()| Extreme::Word(ranks.word(end, 0)));
+        }
+        let Finished { values, indeterminate } = self.finish(end)?;
+        Ok(if indeterminate.value(0) { Extreme::Indeterminate } else { Extreme::Array(values) })
     }
 
     /// Each group's nulls and NaNs so far.

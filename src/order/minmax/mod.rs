@@ -13,7 +13,7 @@ mod weights;
 use arrow_array::ArrayRef;
 use arrow_schema::DataType;
 
-pub(crate) use self::grouped::Finished;
+pub(crate) use self::grouped::{Extreme, Finished};
 pub use self::grouped::{Extremes, GroupedMinMax};
 use super::rules::Outcome;
 use super::{Column, NestedNulls, Order, Type};

@@ -1,6 +1,5 @@
 //! The extremes of booleans and of numbers that fit in a word. Their ranks by bits are the whole state.
 
-use super::store::Store;
 use super::{Counts, End};
 use crate::bits::{low_bits, ones};
 use crate::keys::Encoding;
@@ -67,11 +66,11 @@ impl Ranks {
         Ok(backend.run(TakeRows { ranks: self, node, groups: Some(groups), counts })?)
     }
 
-    pub fn copy_end(&self, end: End, groups: impl Iterator<Item = usize>, store: &mut Store) -> Result<()> {
-        groups.map(|group| &self.groups[group]).try_for_each(|range| {
-            let rank = (range[0] <= range[1]).then_some(range[end as usize]);
-            store.push_word(rank.map(|rank| self.number.map_or(rank as u64, |number| number.unrank(rank))))
-        })
+    /// The bits of a group's minimum or maximum, if it has a value.
+    pub fn word(&self, end: End, group: usize) -> Option<u64> {
+        let range = self.groups[group];
+        let rank = (range[0] <= range[1]).then_some(range[end as usize])?;
+        Some(self.number.map_or(rank as u64, |number| number.unrank(rank)))
     }
 }
 
