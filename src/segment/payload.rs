@@ -32,24 +32,29 @@ impl<'a> Section<'a> {
         self.part(0..self.len)
     }
 
-    #[inline]
-    fn part(self, range: Range<u64>) -> Result<&'a [u8]> {
+    #[inline(always)]
+    fn part(&self, range: Range<u64>) -> Result<&'a [u8]> {
         if range.start > range.end || range.end > self.len {
             fail!(Damaged, "the segment is damaged: a summary points outside itself");
         }
         let range = (self.start + range.start) as usize..(self.start + range.end) as usize;
-        let checked = self.checked_bits()?;
         for chunk in range.start / CHUNK..range.end.div_ceil(CHUNK) {
             // The bytes never change, so a check by any thread holds for all and needs no ordering.
-            let (word, bit) = (&checked[chunk / 64], 1 << (chunk % 64));
-            if word.load(Ordering::Relaxed) & bit == 0 {
-                let bytes = &self.payload[chunk * CHUNK..self.payload.len().min((chunk + 1) * CHUNK)];
-                let intact = crc32fast::hash(bytes) == u32::from_le_bytes(self.checksums[chunk]);
-                ensure!(intact, Damaged, "the segment is damaged: chunk {chunk} does not match its checksum");
-                word.fetch_or(bit, Ordering::Relaxed);
+            let word = self.checked.0.get().map_or(0, |bits| bits[chunk / 64].load(Ordering::Relaxed));
+            if word >> (chunk % 64) & 1 == 0 {
+                self.check(chunk)?;
             }
         }
         Ok(&self.payload[range])
+    }
+
+    #[cold]
+    fn check(&self, chunk: usize) -> Result<()> {
+        let bytes = &self.payload[chunk * CHUNK..self.payload.len().min((chunk + 1) * CHUNK)];
+        let intact = crc32fast::hash(bytes) == u32::from_le_bytes(self.checksums[chunk]);
+        ensure!(intact, Damaged, "the segment is damaged: chunk {chunk} does not match its checksum");
+        self.checked_bits()?[chunk / 64].fetch_or(1 << (chunk % 64), Ordering::Relaxed);
+        Ok(())
     }
 
     fn checked_bits(self) -> Result<&'a [AtomicU64]> {
@@ -63,7 +68,7 @@ impl<'a> Section<'a> {
 }
 
 impl Stored for Section<'_> {
-    #[inline]
+    #[inline(always)]
     fn read(&self, range: Range<u64>) -> Result<&[u8]> {
         self.part(range)
     }

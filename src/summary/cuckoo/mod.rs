@@ -32,8 +32,8 @@ const BLOCK_HEADER_BYTES: usize = 26;
 const EXTRA_BITS: usize = 5;
 /// The counts of shards and of blocks.
 const HEADER_BYTES: u64 = 8;
-/// A block is fetched this many keys before it is searched. One of lone zones has about so many cache lines.
-const PREFETCH_DISTANCE: usize = 4;
+/// The blocks of this many keys are fetched before any is searched. One of lone zones has about so many cache lines.
+const KEYS_AT_ONCE: usize = 16;
 const PREFETCHED_LINES: usize = 6;
 const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
 
@@ -78,12 +78,23 @@ pub(crate) struct CuckooIndex<S> {
     pub zone_count: usize,
 }
 
-/// A key's spot in its shard, and the way to that shard's blocks.
-struct Place {
-    spot: Spot,
-    first_block: u64,
-    block_table: u64,
+/// The counts of shards and of blocks, and where their tables and the blocks start.
+struct Tables {
+    shard_count: u64,
+    block_count: u64,
+    shards: u64,
+    blocks: u64,
     data: u64,
+}
+
+/// A key on its way to its entry.
+#[derive(Clone, Copy, Default)]
+struct Search<'a> {
+    spot: Spot,
+    /// Of its shard.
+    first_block: u64,
+    /// The block of the bucket that it tries next.
+    block: &'a [u8],
 }
 
 enum Zones<'a> {
@@ -105,7 +116,7 @@ impl<S: Stored> CuckooIndex<S> {
     pub fn exclude(&self, hashes: &[u64], kept: &mut [u8]) -> Result<()> {
         kept.iter_mut().zip(self.covered()?).for_each(|(kept, covered)| *kept &= !covered);
         let mut keep = |zone: usize| kept[zone / 8] |= 1 << (zone % 8);
-        self.find_each(hashes).try_for_each(|found| match found? {
+        self.find_each(hashes, |found| match found {
             None => Ok(()),
             Some(Zones::Lone(zone)) => {
                 keep(zone);
@@ -121,60 +132,67 @@ impl<S: Stored> CuckooIndex<S> {
         // In order of shard, the lookups sweep the index once.
         let mut hashes = hashes.to_vec();
         hashes.sort_unstable_by_key(|&hash| shard_of(hash, 1 << 32));
-        self.find_each(&hashes).try_fold(true, |all, found| {
-            Ok(all
-                & match found? {
-                    None => false,
-                    Some(Zones::Lone(only)) => only == zone,
-                    Some(Zones::Set(set)) => set.contains(zone).ok_or_else(senseless)?,
-                })
-        })
+        let mut misses = 0;
+        self.find_each(&hashes, |found| {
+            misses += usize::from(match found {
+                None => true,
+                Some(Zones::Lone(only)) => only != zone,
+                Some(Zones::Set(set)) => !set.contains(zone).ok_or_else(senseless)?,
+            });
+            Ok(())
+        })?;
+        Ok(misses == 0)
     }
 
-    fn find_each(&self, hashes: &[u64]) -> impl Iterator<Item = Result<Option<Zones<'_>>>> {
-        hashes.iter().enumerate().map(|(key, &hash)| {
-            if let Some(&later) = hashes.get(key + PREFETCH_DISTANCE) {
-                let place = self.locate(later)?;
-                let lines = self.block(&place, place.spot.buckets[0])?.chunks(CACHE_LINE);
-                lines.take(PREFETCHED_LINES).for_each(|line| prefetch(line.as_ptr()));
+    /// Calls `each` once for every key, in no particular order.
+    fn find_each(&self, hashes: &[u64], mut each: impl FnMut(Option<Zones>) -> Result<()>) -> Result<()> {
+        let (tables, mut searches) = (self.tables()?, [Search::default(); KEYS_AT_ONCE]);
+        for hashes in hashes.chunks(KEYS_AT_ONCE) {
+            for (search, &hash) in searches.iter_mut().zip(hashes) {
+                *search = self.start_search(&tables, hash)?;
             }
-            self.find(hash)
-        })
+            let mut open = hashes.len();
+            for choice in 0..2 {
+                for search in &mut searches[..open] {
+                    let block = search.first_block + u64::from(search.spot.buckets[choice]) / BLOCK_BUCKETS as u64;
+                    let Range { start, end } = self.stored.read_span(tables.blocks, block)?;
+                    search.block = self.stored.read(tables.data + start..tables.data + end)?;
+                    search.block.chunks(CACHE_LINE).take(PREFETCHED_LINES).for_each(|line| prefetch(line.as_ptr()));
+                }
+                for key in 0..std::mem::take(&mut open) {
+                    let Search { spot, block, .. } = searches[key];
+                    let block = Block::read(block, self.zone_count).ok_or_else(senseless)?;
+                    let bucket = spot.buckets[choice] as usize % BLOCK_BUCKETS;
+                    match block.find(bucket, spot.fingerprint).ok_or_else(senseless)? {
+                        None if choice == 0 && block.has_exiles(bucket) => {
+                            searches[open] = searches[key];
+                            open += 1;
+                        }
+                        found => each(found)?,
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn tables(&self) -> Result<Tables> {
+        let counts = word_at(self.stored.read(0..HEADER_BYTES)?, 0);
+        let (shard_count, block_count) = (counts & low_bits(32), counts >> 32);
+        let shards = HEADER_BYTES + self.zone_count.div_ceil(8) as u64;
+        let blocks = shards + 4 * (shard_count + 1);
+        Ok(Tables { shard_count, block_count, shards, blocks, data: blocks + 4 * (block_count + 1) })
     }
 
     #[inline]
-    fn locate(&self, hash: u64) -> Result<Place> {
-        let counts = word_at(self.stored.read(0..HEADER_BYTES)?, 0);
-        let (shard_count, shard_table) = (counts & low_bits(32), HEADER_BYTES + self.zone_count.div_ceil(8) as u64);
-        let block_table = shard_table + 4 * (shard_count + 1);
-        let data = block_table + 4 * ((counts >> 32) + 1);
-        let blocks = self.stored.read_span(shard_table, shard_of(hash, shard_count))?;
-        if shard_count == 0 || blocks.is_empty() || blocks.end > counts >> 32 {
+    fn start_search(&self, tables: &Tables, hash: u64) -> Result<Search<'_>> {
+        let blocks = self.stored.read_span(tables.shards, shard_of(hash, tables.shard_count))?;
+        if tables.shard_count == 0 || blocks.is_empty() || blocks.end > tables.block_count {
             return Err(senseless());
         }
         let bucket_count = (blocks.end - blocks.start) * BLOCK_BUCKETS as u64;
         let spot = Spot::of(hash, u32::try_from(bucket_count).map_err(|_| senseless())?.into());
-        Ok(Place { spot, first_block: blocks.start, block_table, data })
-    }
-
-    #[inline]
-    fn block(&self, place: &Place, bucket: u32) -> Result<&[u8]> {
-        let block = place.first_block + u64::from(bucket) / BLOCK_BUCKETS as u64;
-        let Range { start, end } = self.stored.read_span(place.block_table, block)?;
-        self.stored.read(place.data + start..place.data + end)
-    }
-
-    fn find(&self, hash: u64) -> Result<Option<Zones<'_>>> {
-        let place @ Place { spot, .. } = self.locate(hash)?;
-        for bucket in spot.buckets {
-            let block = Block::read(self.block(&place, bucket)?, self.zone_count).ok_or_else(senseless)?;
-            let bucket = bucket as usize % BLOCK_BUCKETS;
-            let found = block.find(bucket, spot.fingerprint).ok_or_else(senseless)?;
-            if found.is_some() || (block.full & block.marked) >> bucket & 1 == 0 {
-                return Ok(found);
-            }
-        }
-        Ok(None)
+        Ok(Search { spot, first_block: blocks.start, block: &[] })
     }
 }
 
@@ -207,6 +225,11 @@ impl<'a> Block<'a> {
             bits: BitReader(bits),
             zone_count,
         })
+    }
+
+    #[inline]
+    fn has_exiles(&self, bucket: usize) -> bool {
+        (self.full & self.marked) >> bucket & 1 != 0
     }
 
     #[inline]
