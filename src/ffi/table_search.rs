@@ -2,17 +2,13 @@
 
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use arrow_array::RecordBatchIterator;
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
-use arrow_schema::ArrowError;
 use arrow_schema::ffi::FFI_ArrowSchema;
 
 use super::arguments::*;
 use super::{ArrowSchema, guard, sks_error, sks_predicate, sks_pruned_info, sks_status, sks_table};
-use crate::error::panic_message;
-use crate::table::{FindOptions, Matches, Search};
+use crate::table::{FindOptions, Matches, Search, export_stream};
 use crate::{Error, Result};
 
 /// A search that is planned and has read no rows yet, for a host that needs the columns before it chooses among them.
@@ -63,22 +59,6 @@ unsafe fn plan(
     }
 }
 
-/// The arrow crate's callbacks would end the process on a panic, or on a message with a NUL.
-fn guarded<T>(batches: impl Iterator<Item = Result<T>>) -> impl Iterator<Item = Result<T, ArrowError>> {
-    let mut batches = Some(batches);
-    std::iter::from_fn(move || {
-        let message = match catch_unwind(AssertUnwindSafe(|| batches.as_mut()?.next())) {
-            Ok(batch) => match batch? {
-                Ok(batch) => return Some(Ok(batch)),
-                Err(error) => error.to_string(),
-            },
-            Err(panic) => format!("internal error: {}", panic_message(&*panic)),
-        };
-        batches = None;
-        Some(Err(ArrowError::ExternalError(c_text(&message).to_string_lossy().into())))
-    })
-}
-
 /// # Safety
 ///
 /// The pointers are NULL or valid. What `out` held is not released, since it need not be initialised.
@@ -93,8 +73,7 @@ unsafe fn export(
             let out = borrow_mut(out.cast::<MaybeUninit<FFI_ArrowArrayStream>>(), "out")?
                 .write(FFI_ArrowArrayStream::empty());
             let matches = find()?;
-            let schema = matches.schema().clone();
-            *out = FFI_ArrowArrayStream::new(Box::new(RecordBatchIterator::new(guarded(matches), schema)));
+            *out = export_stream(matches.schema().clone(), matches);
             Ok(())
         })
     }
@@ -192,19 +171,4 @@ pub unsafe extern "C" fn sks_search_read(
 pub unsafe extern "C" fn sks_search_free(search: *mut sks_search) {
     // SAFETY: the header's contract.
     unsafe { destroy(search) }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_stream_ends_with_a_message_after_a_panic_or_an_error() {
-        let messages = |second: fn() -> Result<u8>| -> Vec<_> {
-            let batches = (1..4).map(|number| if number == 2 { second() } else { Ok(number) });
-            guarded(batches).map(|batch| batch.map_err(|error| error.to_string())).collect()
-        };
-        assert_eq!(messages(|| panic!("lost")), [Ok(1), Err("External error: internal error: lost".into())]);
-        assert_eq!(messages(|| Err(Error::Damaged("a\0b".into()))), [Ok(1), Err("External error: a\\0b".into())]);
-    }
 }

@@ -23,6 +23,7 @@ mod reuse;
 mod settings;
 mod storage;
 mod stored;
+mod stream;
 mod summarise;
 mod tasks;
 mod unify;
@@ -42,6 +43,7 @@ pub use prune::{KeptFile, Pruned, Reason};
 pub use refresh::{Progress, Refresh, Refreshed};
 pub use settings::IndexOptions;
 use storage::{Listed, LocalFiles, Storage};
+pub use stream::export_stream;
 pub use tasks::run_task;
 pub use verify::Verified;
 

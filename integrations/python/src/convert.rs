@@ -1,12 +1,11 @@
 //! Arrays, names and errors, between Python and the library.
 
-use std::io;
+use std::{fmt, io};
 
 use arrow_array::{ArrayRef, BooleanArray, make_array};
 use arrow_buffer::{BooleanBuffer, MutableBuffer};
 use arrow_data::ArrayData;
 use arrow_pyarrow::{FromPyArrowUnchecked, PyArrowType};
-use arrow_schema::ArrowError;
 use pyo3::exceptions::{PyMemoryError, PyOverflowError, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use skipstone::Error;
@@ -50,11 +49,11 @@ impl From<Failure> for PyErr {
     }
 }
 
-impl From<Failure> for ArrowError {
-    fn from(failure: Failure) -> Self {
-        match failure {
-            Failure::Library(error) => Self::ExternalError(error.into()),
-            Failure::Python(_) => Self::ExternalError("interrupted".into()),
+impl fmt::Display for Failure {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Library(error) => error.fmt(out),
+            Self::Python(_) => out.write_str("interrupted"),
         }
     }
 }

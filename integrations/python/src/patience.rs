@@ -1,7 +1,8 @@
 //! Working without the GIL, and waiting in a way that Ctrl-C can end.
 
-use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::sync::{PoisonError, RwLock};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use pyo3::prelude::*;
@@ -11,12 +12,30 @@ use crate::convert::Result;
 
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// The next item, or `None` once the sender is gone. The caller does not hold the GIL.
-pub fn receive<T>(receiver: &Receiver<T>, mut is_interrupted: impl FnMut() -> PyResult<()>) -> PyResult<Option<T>> {
-    loop {
-        match receiver.recv_timeout(SIGNAL_INTERVAL) {
-            Err(RecvTimeoutError::Timeout) => is_interrupted()?,
-            other => return Ok(other.ok()),
+/// A thread, and what it sends.
+pub struct Worker<T> {
+    items: Receiver<T>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl<T: Send + 'static> Worker<T> {
+    pub fn start(work: impl FnOnce(SyncSender<T>) + Send + 'static) -> skipstone::Result<Self> {
+        let (sender, items) = sync_channel(1);
+        Ok(Self { items, thread: Some(std::thread::Builder::new().spawn(move || work(sender))?) })
+    }
+
+    /// The next item, or `None` once the work is done. Its panic goes on here, so that it cannot pass for the end. The
+    /// caller does not hold the GIL.
+    pub fn receive(&mut self, mut is_interrupted: impl FnMut() -> PyResult<()>) -> PyResult<Option<T>> {
+        loop {
+            match self.items.recv_timeout(SIGNAL_INTERVAL) {
+                Ok(item) => return Ok(Some(item)),
+                Err(RecvTimeoutError::Timeout) => is_interrupted()?,
+                Err(RecvTimeoutError::Disconnected) => match self.thread.take().map(JoinHandle::join) {
+                    Some(Err(panic)) => std::panic::resume_unwind(panic),
+                    _ => return Ok(None),
+                },
+            }
         }
     }
 }
@@ -28,13 +47,9 @@ pub fn patiently<T: Send + 'static>(
     canceller: &Canceller,
     work: impl FnOnce() -> skipstone::Result<T> + Send + 'static,
 ) -> Result<T> {
-    let (sender, receiver) = sync_channel(1);
-    let worker = std::thread::Builder::new().spawn(move || drop(sender.send(work()))).map_err(PyErr::from)?;
-    let wait = move || receive(&receiver, || Python::attach(|py| py.check_signals()));
-    match py.detach(wait).inspect_err(|_| canceller.cancel())? {
-        Some(outcome) => Ok(outcome?),
-        None => std::panic::resume_unwind(worker.join().expect_err("only a panic ends it without a result")),
-    }
+    let mut worker = Worker::start(move |sender| drop(sender.send(work())))?;
+    let wait = move || worker.receive(|| Python::attach(|py| py.check_signals()));
+    Ok(py.detach(wait).inspect_err(|_| canceller.cancel())?.expect("the work sends its outcome")?)
 }
 
 /// A value that Python's threads share. They wait for it, and work on it, without the GIL.

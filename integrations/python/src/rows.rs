@@ -1,18 +1,14 @@
 //! The rows that a search finds, as an Arrow stream.
 
-use std::sync::mpsc::{Receiver, sync_channel};
-
-use arrow_array::ffi_stream::FFI_ArrowArrayStream;
-use arrow_array::{RecordBatch, RecordBatchIterator};
-use arrow_schema::ArrowError;
+use arrow_array::RecordBatch;
 use arrow_schema::ffi::FFI_ArrowSchema;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
-use skipstone::table::{Canceller, FindOptions, Matches, Search};
+use skipstone::table::{Canceller, FindOptions, Matches, Search, export_stream};
 
 use crate::convert::Result;
-use crate::patience::receive;
+use crate::patience::Worker;
 
 #[pyclass(frozen)]
 pub struct Rows {
@@ -24,7 +20,7 @@ pub struct Rows {
 struct Reader {
     /// Until the first is asked for. Some engines make a stream only to see its schema.
     unstarted: Option<Box<dyn FnOnce() -> skipstone::Result<Matches> + Send>>,
-    batches: Option<Receiver<skipstone::Result<RecordBatch>>>,
+    batches: Option<Worker<skipstone::Result<RecordBatch>>>,
     canceller: Canceller,
     /// Another thread that asked for the GIL could wait for ever, on a consumer that holds it.
     python_thread: std::thread::ThreadId,
@@ -33,16 +29,14 @@ struct Reader {
 impl Reader {
     fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
         if let Some(start) = self.unstarted.take() {
-            let (mut matches, (sender, receiver)) = (start()?, sync_channel(1));
-            std::thread::Builder::new()
-                .spawn(move || matches.try_for_each(|batch| sender.send(batch).ok()))
-                .map_err(skipstone::Error::from)?;
-            self.batches = Some(receiver);
+            let mut matches = start()?;
+            self.batches =
+                Some(Worker::start(move |sender| _ = matches.try_for_each(|batch| sender.send(batch).ok()))?);
         }
-        let Some(batches) = &self.batches else { return Ok(None) };
+        let Some(batches) = &mut self.batches else { return Ok(None) };
         let may_check = std::thread::current().id() == self.python_thread;
         let check = || if may_check { Python::try_attach(check_signals).unwrap_or(Ok(())) } else { Ok(()) };
-        Ok(receive(batches, check)?.transpose()?)
+        Ok(batches.receive(check)?.transpose()?)
     }
 }
 
@@ -78,10 +72,8 @@ impl Rows {
         let search = self.search.cancelled_by(&canceller);
         let unstarted = Some(Box::new(move || search.read(None, &options)) as _);
         let mut reader = Reader { unstarted, batches: None, canceller, python_thread: std::thread::current().id() };
-        let batches = std::iter::from_fn(move || reader.next_batch().map_err(ArrowError::from).transpose());
-        let stream =
-            FFI_ArrowArrayStream::new(Box::new(RecordBatchIterator::new(batches, self.search.schema().clone())));
-        PyCapsule::new_with_value(py, stream, c"arrow_array_stream")
+        let batches = std::iter::from_fn(move || reader.next_batch().transpose());
+        PyCapsule::new_with_value(py, export_stream(self.search.schema().clone(), batches), c"arrow_array_stream")
     }
 
     /// How many will be read, and how many there are.
