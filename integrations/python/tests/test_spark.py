@@ -7,6 +7,7 @@ import shutil
 import signal
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -151,6 +152,7 @@ SKIPPING = [
     "array_contains(tags, 4242) OR nested.a = 9",
     "id = '12'",
     "id = 12 AND length(key) > 3",
+    "ts < current_timestamp() AND id = 12 AND day <> 'today'",
 ]
 KEEPING = [
     "upper(key) = 'C4CA4238A0B923820DCC509A6F75849B'",
@@ -158,6 +160,11 @@ KEEPING = [
     "string(id) = '12' OR id = 5",
     "part = '01' AND id % 5000 = 0",
     "ts > '1800-01-01' AND id % 5000 = 0",
+    "ts > current_timestamp()",
+    "id = 5 OR id = year(current_date())",
+    "day = 'tomorrow'",
+    "day = to_date('to' || 'day')",
+    "day = DATE 'today'",
 ]
 
 
@@ -174,6 +181,16 @@ def test_read_gives_sparks_own_rows_from_fewer_files(spark: SparkSession, table:
     for predicate in SKIPPING + KEEPING:
         files = check_read(spark, table, skipstone.spark.read(spark, table, predicate), predicate)
         assert files <= 6 if predicate in SKIPPING else files == FILES, predicate
+
+
+def test_rows_that_come_due_after_read_are_found(spark: SparkSession, tmp_path: Path) -> None:
+    due = datetime.datetime.now(datetime.UTC) + datetime.timedelta(seconds=8)
+    for name, moment in [("past", due - datetime.timedelta(days=1)), ("soon", due)]:
+        pq.write_table(pa.table({"due": [moment], "n": [1]}), tmp_path / f"{name}.parquet")
+    skipstone.index(tmp_path, "n")
+    found = skipstone.spark.read(spark, tmp_path, "due <= current_timestamp() AND n = ?", [1])
+    time.sleep(max(0, due.timestamp() - time.time()))
+    assert found.count() == 2
 
 
 def test_read_takes_columns_parameters_globs_and_changed_files(spark: SparkSession, table: Path) -> None:

@@ -1,6 +1,7 @@
 """A DataFrame over only the files that an index cannot rule out."""
 
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,10 +12,12 @@ from pyspark.sql import Column, DataFrame, SparkSession
 
 from .. import _native
 from .._table import Parameters, Path, native_condition
+from ._clock import is_parsed_by_clock, timeless_plan
 from ._paths import hadoop_name, local_path, path_of_uri
 from ._translate import Translator, kind
 
 LISTING_THRESHOLD = "spark.sql.sources.parallelPartitionDiscovery.threshold"
+SETTINGS_LOCK = threading.Lock()
 
 
 def read(spark: SparkSession, path: Path, predicate: str | Column, parameters: Parameters = ()) -> DataFrame:
@@ -39,7 +42,7 @@ def read(spark: SparkSession, path: Path, predicate: str | Column, parameters: P
     uris = jvm.scala.Predef.genericWrapArray(relation.inputFiles()).mkString(" ")
     files = [path_of_uri(uri) for uri in uris.split(" ") if uri]
     base = base_path(files, partition_keys)
-    kept = files if base is None else kept_files(spark, result, files, partition_keys)
+    kept = files if base is None or is_parsed_by_clock(predicate) else kept_files(spark, result, files, partition_keys)
     if len(kept) == len(files):
         return result
     if not kept:
@@ -77,11 +80,9 @@ def kept_files(spark: SparkSession, result: DataFrame, files: list[str], partiti
     def is_on(name: str) -> bool:
         return str(spark.conf.get(f"spark.sql.{name}")).lower() == "true"
 
-    plan = result._jdf.queryExecution().optimizedPlan()
-    while kind(plan) == "Project":
-        plan = plan.child()
+    plan = timeless_plan(spark, result)
     # Under those settings, a name may stand for another column of a file than it does for us.
-    is_plain = kind(plan) == "Filter" and kind(plan.child()) == "LogicalRelation"
+    is_plain = plan is not None and kind(plan) == "Filter" and kind(plan.child()) == "LogicalRelation"
     if not is_plain or is_on("caseSensitive") or is_on("parquet.fieldId.read.enabled"):
         return files
     translator = Translator(partition_keys, not is_on("parquet.int96TimestampConversion"))
@@ -96,12 +97,13 @@ def kept_files(spark: SparkSession, result: DataFrame, files: list[str], partiti
 @contextmanager
 def setting(spark: SparkSession, name: str, value: str) -> Iterator[None]:
     """Past that threshold Spark would start a task for each file, only to learn its size."""
-    before = spark.conf.get(name, None)
-    spark.conf.set(name, value)
-    try:
-        yield
-    finally:
-        if before is None:
-            spark.conf.unset(name)
-        else:
-            spark.conf.set(name, before)
+    with SETTINGS_LOCK:
+        before = spark.conf.get(name, None)
+        spark.conf.set(name, value)
+        try:
+            yield
+        finally:
+            if before is None:
+                spark.conf.unset(name)
+            else:
+                spark.conf.set(name, before)
