@@ -3,15 +3,16 @@
 #[allow(dead_code)]
 #[path = "support/arrays.rs"]
 mod arrays;
-#[path = "support/counting.rs"]
-mod counting;
+#[allow(dead_code)]
+#[path = "support/heap.rs"]
+mod heap;
 #[allow(dead_code)]
 #[path = "support/random.rs"]
 mod random;
 
 use std::ptr::{from_ref, null_mut};
 
-use counting::peak_of;
+use heap::peak_of;
 use random::Random;
 use skipstone::bloom::{AdaptiveBloom, AdaptiveOptions};
 use skipstone::ffi::*;

@@ -1,9 +1,10 @@
 //! Damaged and impossible input gives an error or every true match: never a crash, a huge allocation or a lost row.
 
-#[path = "../support/counting.rs"]
-mod counting;
 mod filters;
 mod formats;
+#[allow(dead_code)]
+#[path = "../support/heap.rs"]
+mod heap;
 #[cfg(feature = "parquet")]
 mod parquet_files;
 mod segments;
@@ -14,7 +15,7 @@ mod tables;
 mod texts;
 
 use std::panic::catch_unwind;
-use std::sync::Once;
+use std::sync::{Once, OnceLock};
 
 use formats::Format;
 use skipstone::{Error, Result};
@@ -42,13 +43,24 @@ fn resealed<F: Format>(mut bytes: Vec<u8>) -> Vec<u8> {
 /// What using the bytes comes to once their checksums fit, within the limit on memory.
 #[track_caller]
 fn outcome<F: Format>(bytes: Vec<u8>) -> Result<()> {
-    // The parquet crate panics on some damage, and under RUST_BACKTRACE reading the symbols would count as its memory.
-    static WITHOUT_BACKTRACES: Once = Once::new();
-    WITHOUT_BACKTRACES.call_once(|| std::panic::set_hook(Box::new(|panic| eprintln!("{panic}"))));
+    static SET_UP: Once = Once::new();
+    static OWN_PANIC: OnceLock<String> = OnceLock::new();
+    SET_UP.call_once(|| {
+        heap::count_large_filters();
+        // The parquet crate panics on some damage, which becomes an error. So would a panic of ours, unseen. Under
+        // RUST_BACKTRACE, the usual hook would also count its symbols as the decoder's memory.
+        std::panic::set_hook(Box::new(|panic| {
+            eprintln!("{panic}");
+            if panic.location().is_some_and(|location| location.file().starts_with("src/")) {
+                OWN_PANIC.get_or_init(|| panic.to_string());
+            }
+        }));
+    });
 
     let (bytes, mut outcome) = (resealed::<F>(bytes), Ok(()));
-    let peak = counting::peak_of(|| outcome = F::exercise(&bytes));
+    let peak = heap::peak_of(|| outcome = F::exercise(&bytes));
     assert!(peak <= MEMORY, "{} bytes took {peak}", bytes.len());
+    assert_eq!(OWN_PANIC.get(), None);
     outcome
 }
 

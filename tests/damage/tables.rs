@@ -85,6 +85,6 @@ fn a_file_that_claims_millions_of_row_groups_takes_no_memory() {
     // With its own identity, and with one that is large enough.
     for identity in [b"<1>".to_vec(), varints(&[u64::MAX, 0, 0, 0])] {
         indexed.install(&[&head[..], &identity, &varints(&[0, 1, 0, 0, zones])].concat());
-        assert!(counting::peak_of(|| drop(assert_nothing_is_lost(&indexed, "millions"))) <= MEMORY);
+        assert!(heap::peak_of(|| drop(assert_nothing_is_lost(&indexed, "millions"))) <= MEMORY);
     }
 }

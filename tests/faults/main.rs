@@ -10,6 +10,8 @@ mod disk;
 #[path = "../support/files.rs"]
 mod files;
 mod golden;
+#[allow(dead_code)]
+#[path = "../support/heap.rs"]
 mod heap;
 mod limits;
 #[allow(dead_code)]

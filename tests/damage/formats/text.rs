@@ -130,7 +130,8 @@ impl Format for Folders {
             let literals = Literal::of_keys(&Keys::from_arrow(&value)?, ColumnType::Integer(Unit::Plain));
             let test = if value.is_null(0) { Test::IsNull } else { Test::In(literals?) };
             let mut found = table.find(&Predicate::test("k", test), &FindOptions::default())?;
-            assert!(found.next().is_some(), "{value:?} does not find its own folder");
+            let rows = found.next().map(|batch| batch.expect("it was just read").num_rows());
+            assert!(rows > Some(0), "{value:?} does not find its own folder");
         }
         Ok(())
     }

@@ -1,8 +1,12 @@
-//! The allocator of these tests, which counts what a thread holds and can refuse it memory.
+//! An allocator that counts what a thread holds and can refuse it memory.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::ffi::c_void;
 use std::ops::Range;
+use std::ptr::NonNull;
+
+use skipstone::ffi::{SKS_OK, sks_set_allocator};
 
 /// Handles and other bookkeeping are smaller than this, and are the only memory whose refusal may end the process.
 const BOOKKEEPING_BYTES: usize = 1024;
@@ -28,6 +32,35 @@ thread_local! {
 
 pub fn measure<T>(work: impl FnOnce() -> T) -> (T, Usage) {
     refusing(0..0, work)
+}
+
+pub fn peak_of(work: impl FnOnce()) -> usize {
+    measure(work).1.peak as usize
+}
+
+/// From now on, large filters are counted too, where the library would map them.
+pub fn count_large_filters() {
+    /// A line before each block holds its size.
+    fn layout(size: usize) -> Layout {
+        Layout::from_size_align(CACHE_LINE + size, CACHE_LINE).unwrap()
+    }
+    unsafe extern "C" fn allocate(size: usize) -> *mut c_void {
+        // SAFETY: the layout is not empty, and has room for the size.
+        unsafe {
+            let Some(start) = NonNull::new(std::alloc::alloc_zeroed(layout(size))) else { return std::ptr::null_mut() };
+            start.cast().write(size);
+            start.add(CACHE_LINE).as_ptr().cast()
+        }
+    }
+    unsafe extern "C" fn release(block: *mut c_void) {
+        // SAFETY: `allocate` made the block.
+        unsafe {
+            let start = block.byte_sub(CACHE_LINE);
+            std::alloc::dealloc(start.cast(), layout(start.cast::<usize>().read()));
+        }
+    }
+    // SAFETY: they behave as calloc and free do.
+    assert_eq!(unsafe { sks_set_allocator(Some(allocate), Some(release), std::ptr::null_mut()) }, SKS_OK);
 }
 
 /// Runs `work`, and refuses its requests with these numbers.
@@ -56,8 +89,9 @@ fn grant(layout: Layout, freed: usize, allocate: impl FnOnce() -> *mut u8) -> *m
     usage.requests += usize::from(is_request);
     let block = if is_refused { std::ptr::null_mut() } else { allocate() };
     if !block.is_null() {
-        usage.held += layout.size() as isize - freed as isize;
-        (usage.peak, usage.total) = (usage.peak.max(usage.held), usage.total + layout.size());
+        // A block that moves is held twice for a moment.
+        usage.peak = usage.peak.max(usage.held + layout.size() as isize);
+        (usage.held, usage.total) = (usage.held + layout.size() as isize - freed as isize, usage.total + layout.size());
     }
     USAGE.set(usage);
     block
