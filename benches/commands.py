@@ -8,7 +8,7 @@ from pathlib import Path
 
 import duckdb
 
-PROGRAM = Path(__file__).resolve().parents[1] / "target/release/skipstone"
+PROGRAM = os.environ.get("SKIPSTONE", Path(__file__).resolve().parents[1] / "target/release/skipstone")
 HEADING = "| Job | Ours, ms | DuckDB, ms | What DuckDB does | Ratio |\n|---|--:|--:|---|--:|"
 
 connection = duckdb.connect(config={"threads": 2})

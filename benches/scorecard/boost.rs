@@ -15,17 +15,7 @@ pub fn run(report: &mut Report) {
     };
     let (root, program) = (env!("CARGO_MANIFEST_DIR"), concat!(env!("CARGO_TARGET_TMPDIR"), "/boost_bloom"));
     let built = Command::new("c++")
-        .args([
-            "-std=c++17",
-            "-O3",
-            &format!("-march={}", crate::peer_cpu()),
-            "-DNDEBUG",
-            "-Wall",
-            "-Wextra",
-            "-Werror",
-            "-o",
-            program,
-        ])
+        .args(["-std=c++17", "-O3", "-march=native", "-DNDEBUG", "-Wall", "-Wextra", "-Werror", "-o", program])
         .args([format!("-I{root}/include"), format!("{root}/benches/boost_bloom.cpp")])
         .arg("-isystem")
         .arg(boost)

@@ -42,25 +42,13 @@ fn main() -> ExitCode {
     ExitCode::SUCCESS
 }
 
-/// `PEER_CPU=x86-64-v3` with `SKIPSTONE_SIMD=avx2` shows a processor that lacks AVX-512.
-fn peer_cpu() -> String {
-    env::var("PEER_CPU").unwrap_or_else(|_| "native".into())
-}
-
 fn run_natively(words: &[String]) -> ExitCode {
     let library = env::current_exe().unwrap().with_file_name(format!("libskipstone{}", env::consts::DLL_SUFFIX));
     let status = Command::new(env!("CARGO"))
-        .args([
-            "bench",
-            "--bench",
-            "scorecard",
-            "--target-dir",
-            &format!("{}/{}", env!("CARGO_TARGET_TMPDIR"), peer_cpu()),
-            "--",
-        ])
+        .args(["bench", "--bench", "scorecard", "--target-dir", concat!(env!("CARGO_TARGET_TMPDIR"), "/native"), "--"])
         .args(words)
         .env(LIBRARY_VARIABLE, library)
-        .env("RUSTFLAGS", format!("-C target-cpu={}", peer_cpu()))
+        .env("RUSTFLAGS", "-C target-cpu=native")
         .env("CARGO_PROFILE_BENCH_LTO", "fat")
         .status()
         .expect("cargo runs");

@@ -19,8 +19,11 @@ def build_wheel(
     wheel_directory: str, config_settings: dict[str, str] | None = None, metadata_directory: str | None = None
 ) -> str:
     shutil.rmtree(DATA, ignore_errors=True)
+    # Cargo, make and maturin each run in another folder.
+    target = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
+    os.environ["CARGO_TARGET_DIR"] = str(target)
     subprocess.run(["cargo", "build", "--locked", "--release"], cwd=ROOT, check=True)
-    add(Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release/skipstone", "scripts")
+    add(target / "release/skipstone", "scripts")
     if sys.platform == "linux" and shutil.which("make") and shutil.which(os.environ.get("CXX", "g++")):
         # A warning from a newer compiler must not stop an install.
         subprocess.run(["make", f"-j{os.cpu_count()}", "-C", ROOT / "integrations/duckdb", "WARNINGS="], check=True)

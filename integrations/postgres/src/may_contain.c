@@ -12,7 +12,7 @@ PG_FUNCTION_INFO_V1(skipstone_cuckoo_may_contain);
 
 // Up to this size, comparing a whole filter for each row is cheap.
 #define COMPARED_BYTES 2048
-// This much of a larger one covers its header, with the checksum.
+// This much of a larger one has a checksum that depends on every byte.
 #define HEADER_BYTES (VARHDRSZ + 64)
 
 typedef enum { BLOOM, CUCKOO } Kind;
