@@ -173,10 +173,10 @@ impl Literal {
             ColumnType::Bytes => "put text in single quotes",
             ColumnType::Binary | ColumnType::Opaque => "write it as in X'FF00'",
             ColumnType::Uuid => "write 32 hexadecimal digits in single quotes",
-            ColumnType::Integer(Unit::Date) => "write the year first, as in '2026-01-31'",
+            ColumnType::Integer(Unit::Date) => "write the year first, then the month and day, as in '2026-01-31'",
             ColumnType::Integer(Unit::Time(_)) => "write it as in '14:30:00'",
             ColumnType::Integer(Unit::Timestamp(_)) | ColumnType::Int96 => {
-                "write the year first, as in '2026-01-31 14:30:00'"
+                "write the year first, then the month and day, as in '2026-01-31 14:30:00'"
             }
             ColumnType::Integer(_) | ColumnType::Float(_) => "write a number as in 1234.5",
             ColumnType::List => "look for an item with list_contains(column, value)",

@@ -78,7 +78,8 @@ impl Table {
         if let Some((text, _)) = query.unknowns.first() {
             fail!(
                 Unsupported,
-                "cannot evaluate {text}: a test compares one column with constants that every engine reads alike"
+                "cannot evaluate {text}: a test compares one column, without a cast or a function, with constants that \
+                 every engine reads alike"
             );
         }
         let reader = Reader { table: self.clone(), query: query.into(), partitions: partitions.into(), projection };

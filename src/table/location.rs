@@ -33,6 +33,10 @@ impl Location {
         if data.as_os_str().is_empty() {
             return Err(Error::Invalid("the path of the data is empty".into()));
         }
+        if data.to_str().and_then(|text| text.split_once("://")).is_some_and(|(scheme, _)| !scheme.contains('/')) {
+            return Err(Error::Unsupported("a table is local files, and cannot be named by a URL".into()))
+                .in_file(data);
+        }
         let (base, patterns) = split_glob(data)?;
         let start = if base.as_os_str().is_empty() { Path::new(".") } else { &base };
         let is_file = !start.metadata().in_file(start)?.is_dir();

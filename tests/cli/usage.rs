@@ -108,6 +108,14 @@ fn a_slip_in_a_predicate_gets_a_message_that_names_the_cause() {
 }
 
 #[test]
+fn a_url_a_bare_glob_and_a_where_are_named_as_the_cause() {
+    let place = Place::with_logs();
+    place.fails(&["find", "s3://bucket/logs", "id = 1"], 1, "cannot be named by a URL");
+    place.fails(&["find", "logs/0.parquet", "logs/1.parquet", "logs/2.parquet", "id = 1"], 2, "put a glob in quotes");
+    place.fails(&["find", "logs", "WHERE id = 1"], 1, "leave out the word WHERE");
+}
+
+#[test]
 fn a_date_without_quotes_gets_a_message_that_says_so() {
     let place = Place::with_logs();
     files::write(&place.path("t"), vec![("day", Arc::new(Date32Array::from(vec![1])))], files::in_groups_of(9));

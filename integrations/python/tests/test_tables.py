@@ -106,6 +106,10 @@ def test_mistakes_are_ordinary_exceptions_with_our_messages(logs: Path) -> None:
         (ValueError, "only IN takes", lambda: skipstone.prune(logs, "id = ?", [[1]])),
         (TypeError, "put a lone value in a list", lambda: skipstone.prune(logs, "key = ?", "k")),
         (ValueError, "'auto', 'cuckoo', 'bloom'", lambda: skipstone.index(logs, kind="tree")),  # type: ignore[arg-type]
+        (TypeError, "put a lone value in a list", lambda: skipstone.prune(logs, "id = ?", 1)),  # type: ignore[arg-type]
+        (TypeError, "is SQL text", lambda: skipstone.prune(logs, None)),  # type: ignore[arg-type]
+        (TypeError, "an integer, in bytes", lambda: skipstone.advise(logs, budget="50MB")),  # type: ignore[arg-type]
+        (TypeError, "a float such as", lambda: skipstone.index(logs, false_rate="1%")),  # type: ignore[arg-type]
         (TypeError, "no option 'rate'", lambda: skipstone.index(logs, rate=0.1)),  # type: ignore[call-arg]
     ]
     for kind, words, call in calls:

@@ -13,7 +13,7 @@ use crate::output;
 
 #[derive(Args)]
 pub struct Filter {
-    /// A SQL condition, such as "user_id = 42 AND ts >= '2026-01-31'"
+    /// A SQL condition, such as "user_id = 42 AND ts >= '2026-01-15'"
     #[arg(allow_hyphen_values = true, required_unless_present = "key_files")]
     predicate: Option<String>,
 

@@ -20,6 +20,7 @@ use std::panic;
 use std::process::ExitCode;
 use std::sync::OnceLock;
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{Parser, Subcommand};
 use skipstone::{Error, Result};
 
@@ -56,6 +57,17 @@ enum Command {
     Bloom(bloom::Command),
 }
 
+fn read_command() -> Command {
+    let refuse = |mut error: clap::Error| {
+        if error.get(ContextKind::InvalidArg).is_some_and(|argument| argument.to_string().ends_with(".parquet")) {
+            let tip = "name one folder, or put a glob in quotes so that the shell leaves it whole";
+            error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+        }
+        error.exit()
+    };
+    Program::try_parse().map_or_else(refuse, |program| program.command)
+}
+
 fn run(command: Command) -> Result<()> {
     match command {
         Command::Demo(arguments) => demo::run(arguments),
@@ -74,7 +86,7 @@ fn main() -> ExitCode {
     // gets this far.
     static FIRST_PANIC: OnceLock<String> = OnceLock::new();
     panic::set_hook(Box::new(|panic| drop(FIRST_PANIC.set(panic.to_string()))));
-    let Ok(outcome) = panic::catch_unwind(|| run(Program::parse().command)) else {
+    let Ok(outcome) = panic::catch_unwind(|| run(read_command())) else {
         output::note(format_args!("internal error: {}", FIRST_PANIC.get().map_or("", String::as_str)));
         return ExitCode::FAILURE;
     };

@@ -33,8 +33,11 @@ impl Predicate {
 
     fn read(text: &str, parameters: Option<&Parameters>) -> Result<Self> {
         let unreadable = |cause: &dyn std::fmt::Display| {
-            let curly = text.contains(['‘', '’', '“', '”']);
-            let advice = if curly { "; SQL needs straight quotes, not curly ones" } else { "" };
+            let advice = match text.split_whitespace().next() {
+                Some(first) if first.eq_ignore_ascii_case("where") => "; leave out the word WHERE",
+                _ if text.contains(['‘', '’', '“', '”']) => "; SQL needs straight quotes, not curly ones",
+                _ => "",
+            };
             Error::Invalid(format!("cannot read the predicate: {cause}{advice}"))
         };
         ensure!(

@@ -4,7 +4,7 @@ import os
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict, Unpack
+from typing import Any, Literal, NamedTuple, SupportsFloat, SupportsIndex, TypeAlias, TypedDict, Unpack
 
 import pyarrow as pa
 
@@ -25,6 +25,14 @@ class Options(TypedDict, total=False):
     kind: Literal["auto", "cuckoo", "bloom"]
     false_rate: float
     max_values: int
+
+
+NUMBERS: dict[str, tuple[Any, str]] = {
+    "max_columns": (SupportsIndex, "an integer"),
+    "budget": (SupportsIndex, "an integer, in bytes"),
+    "false_rate": (SupportsFloat, "a float such as 0.01"),
+    "max_values": (SupportsIndex, "an integer"),
+}
 
 
 class Refreshed(NamedTuple):
@@ -80,6 +88,9 @@ def names(given: str | Iterable[str] | None) -> list[str] | None:
 def native_options(columns: str | Iterable[str] | None, options: Options) -> dict[str, Any]:
     for unknown in options.keys() - Options.__annotations__.keys():
         raise TypeError(f"there is no option {unknown!r}: they are {', '.join(Options.__annotations__)}")
+    for name, value in options.items():
+        if name in NUMBERS and not isinstance(value, NUMBERS[name][0] | None):
+            raise TypeError(f"{name} is {NUMBERS[name][1]}, and cannot be {value!r}")
     workload = names(options.get("workload"))
     lines = None if workload is None else "\n".join(workload)
     return {**dict.fromkeys(Options.__annotations__), **options, "columns": names(columns), "workload": lines}
@@ -108,7 +119,9 @@ def native_condition(predicate: str, parameters: Parameters) -> tuple[str, dict[
             return [each for part in parts for each in arrays(part)]
         return [(piece, piece.type == pa.uuid()) for piece in pieces(found)]
 
-    if isinstance(parameters, str | bytes):
+    if not isinstance(predicate, str):
+        raise TypeError(f"the predicate is SQL text, and cannot be of type {type(predicate).__name__}")
+    if isinstance(parameters, str | bytes) or not isinstance(parameters, Iterable):
         raise TypeError("the parameters are a list or a dict: put a lone value in a list")
     named = parameters.items() if isinstance(parameters, Mapping) else enumerate(parameters, 1)
     return predicate, {str(name): (arrays(value), is_column(value)) for name, value in named}
