@@ -1,8 +1,9 @@
 //! The partial states of the adaptive builder, and of min and max.
 
-use arrow_array::{ArrayRef, Int32Array, StringArray};
+use arrow_array::{ArrayRef, Float64Array, Int32Array, StringArray};
+use arrow_schema::DataType;
 use skipstone::bloom::AdaptiveBloom;
-use skipstone::order::{Column, MinMax, Order};
+use skipstone::order::{Column, Counts, GroupedMinMax, MinMax, Order};
 
 use crate::formats::{bloom, hashes, minmax, replaced};
 use crate::*;
@@ -58,6 +59,26 @@ fn a_count_of_groups_or_a_length_that_the_bytes_do_not_have_is_refused() {
             assert_damaged(outcome::<minmax::States>(changed(&sample, group_count, &count.to_le_bytes())));
         }
     }
+}
+
+#[test]
+fn a_count_that_further_rows_could_wrap_round_is_refused() {
+    let new = || GroupedMinMax::new(&DataType::Float64, Order::default()).unwrap();
+    let rows = Float64Array::from(vec![None, Some(f64::NAN)]);
+    let rows = Column::from_arrow(&rows).unwrap();
+    let mut state = new();
+    state.update(&rows, &[0, 0]).unwrap();
+    let stored = |counts: [u64; 2]| counts.map(u64::to_le_bytes).concat();
+    let load = |counts| {
+        let (bytes, mut loaded) = (replaced(&state.serialize().unwrap(), &stored([1, 1]), &stored(counts)), new());
+        loaded.merge_serialized(&resealed::<minmax::States>(bytes), None).map(|()| loaded)
+    };
+    for counts in [[u64::MAX, 1], [1, u64::MAX], [1 << 63, 1]] {
+        assert!(load(counts).unwrap_err().to_string().contains("exceeds 63 bits"), "{counts:?}");
+    }
+    let mut fullest = load([i64::MAX as u64; 2]).unwrap();
+    fullest.update(&rows, &[0, 0]).unwrap();
+    assert_eq!(fullest.counts().unwrap(), [Counts { nulls: 1 << 63, nans: 1 << 63 }]);
 }
 
 #[test]

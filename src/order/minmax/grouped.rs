@@ -320,9 +320,11 @@ impl GroupedMinMax {
 }
 
 impl Counts {
+    /// The spare bit keeps a stored count from wrapping round when further rows are counted one by one.
     fn add(&mut self, other: Self) -> Result<()> {
-        let sums = self.nulls.checked_add(other.nulls).zip(self.nans.checked_add(other.nans));
-        (self.nulls, self.nans) = sums.ok_or_else(|| Error::Invalid("a count of rows exceeds 64 bits".into()))?;
+        let sum = |own: u64, more| own.checked_add(more).filter(|&sum| sum <= i64::MAX as u64);
+        let sums = sum(self.nulls, other.nulls).zip(sum(self.nans, other.nans));
+        (self.nulls, self.nans) = sums.ok_or_else(|| Error::Invalid("a count of rows exceeds 63 bits".into()))?;
         Ok(())
     }
 }
